@@ -1,0 +1,82 @@
+"""Rules that repeat a kernel or a test for each AES backend."""
+
+# The instructions that each backend may use. IsSupported() in
+# core/aes/backend.cc must check for every one.
+_BACKEND_FLAGS = {
+    "aesni": ["-maes", "-msse4.1", "-mpopcnt"],
+    "portable": [],
+    "vaes": ["-maes", "-mvaes", "-mavx2", "-mbmi", "-mbmi2", "-mpopcnt"],
+}
+
+def riffle_kernel_library(name, srcs, deps = [], **kwargs):
+    """Compiles `srcs` once for each backend; see core/aes/vector.h.
+
+    Also defines a test that no code outside the backend's namespace was built
+    with the backend's instructions. The linker could pick such a copy of an
+    inline function for callers on any CPU.
+
+    Args:
+      name: the library that holds every backend's copy.
+      srcs: the kernel's sources and private headers.
+      deps: what they include.
+      **kwargs: passed to that library.
+    """
+    for backend, flags in _BACKEND_FLAGS.items():
+        native.cc_library(
+            name = "{}_{}".format(name, backend),
+            srcs = srcs,
+            # Code alignment steadies the speed of the short inner loops.
+            copts = flags + ["-falign-loops=32"],
+            linkstatic = True,
+            local_defines = ["RIFFLE_BACKEND=" + backend, "RIFFLE_BACKEND_" + backend.upper()],
+            visibility = ["//visibility:private"],
+            deps = deps + ["//core/aes:vector"],
+        )
+    native.cc_library(
+        name = name,
+        deps = [":{}_{}".format(name, backend) for backend in _BACKEND_FLAGS],
+        **kwargs
+    )
+    special = [":{}_{}".format(name, backend) for backend, flags in _BACKEND_FLAGS.items() if flags]
+    native.sh_test(
+        name = name + "_isolation_test",
+        size = "small",
+        srcs = ["//bazel:kernel_isolation_test.sh"],
+        args = ["$(rootpath @deps//:bin/nm)"] + ["$(rootpath {})".format(library) for library in special],
+        data = ["@deps//:bin/nm"] + special,
+        # Sanitizer builds inline less, and are not shipped.
+        tags = ["no-sanitizer"],
+    )
+
+def riffle_cc_test(name, srcs, deps = [], uses_aes = True, size = "small", **kwargs):
+    """A GoogleTest program, run once with each backend forced.
+
+    Args:
+      name: the test, or the suite of `name`_vaes and so on.
+      srcs: its sources.
+      deps: what they include, beyond GoogleTest and //core/testing.
+      uses_aes: False for a test that never reaches AES, which then runs once.
+      size: Bazel's test size.
+      **kwargs: passed to each cc_test.
+    """
+    deps = deps + ["//core/testing"]
+    if not uses_aes:
+        native.cc_test(name = name, srcs = srcs, deps = deps, size = size, **kwargs)
+        return
+    native.cc_library(
+        name = name + "_cases",
+        testonly = True,
+        srcs = srcs,
+        alwayslink = True,
+        linkstatic = True,
+        deps = deps,
+    )
+    for backend in _BACKEND_FLAGS:
+        native.cc_test(
+            name = "{}_{}".format(name, backend),
+            size = size,
+            env = {"RIFFLE_AES_BACKEND": backend},
+            deps = [name + "_cases"],
+            **kwargs
+        )
+    native.test_suite(name = name, tests = ["{}_{}".format(name, backend) for backend in _BACKEND_FLAGS])

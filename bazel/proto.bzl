@@ -1,0 +1,34 @@
+"""C++ code generation for the .proto files in //proto."""
+
+def riffle_proto_library(name, src, imports = [], grpc = False, deps = [], **kwargs):
+    """Compiles one .proto file into a C++ library.
+
+    Args:
+      name: the library's name.
+      src: the .proto file, relative to //proto, which is the import root.
+      imports: the .proto files that it imports.
+      grpc: whether to generate gRPC stubs too.
+      deps: the libraries of `imports`.
+      **kwargs: passed to cc_library.
+    """
+    stems = [src.removesuffix(".proto") + kind for kind in [".pb"] + ([".grpc.pb"] if grpc else [])]
+    srcs = [stem + ".cc" for stem in stems]
+    hdrs = [stem + ".h" for stem in stems]
+    command = "$(execpath @deps//:bin/protoc) -Iproto --cpp_out=$(RULEDIR) $(execpath {})".format(src)
+    if grpc:
+        command += " --grpc_out=$(RULEDIR) --plugin=protoc-gen-grpc=$(execpath @deps//:bin/grpc_cpp_plugin)"
+    native.genrule(
+        name = name + "_sources",
+        srcs = [src] + imports,
+        outs = srcs + hdrs,
+        cmd = command,
+        tools = ["@deps//:bin/grpc_cpp_plugin", "@deps//:bin/protoc"],
+    )
+    native.cc_library(
+        name = name,
+        srcs = srcs,
+        hdrs = hdrs,
+        includes = ["."],
+        deps = deps + ["@deps//:grpc++" if grpc else "@deps//:protobuf"],
+        **kwargs
+    )

@@ -1,0 +1,191 @@
+#include "core/fastprp/fastprp.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <numeric>
+#include <random>
+#include <vector>
+
+#include "core/fastprp/reference.h"
+#include "core/testing/testing.h"
+
+namespace riffle {
+namespace {
+
+using ::absl::StatusCode;
+using ::testing::Each;
+
+std::vector<uint64_t> WholeDomain(uint64_t n) {
+  std::vector<uint64_t> values(n);
+  std::iota(values.begin(), values.end(), 0);
+  return values;
+}
+
+std::vector<uint64_t> Applied(const FastPrp& prp, Direction direction,
+                              std::vector<uint64_t> values) {
+  EXPECT_OK(prp.Apply(direction, values));
+  return values;
+}
+
+// Both ends of the domain, and random values between.
+std::vector<uint64_t> Sample(uint64_t n, size_t count, std::mt19937_64& random) {
+  std::vector<uint64_t> values = {0, n - 1};
+  while (values.size() < count) values.push_back(random() % n);
+  return values;
+}
+
+TEST(FastPrpTest, MatchesTheReferenceAtRandomSizesAndStrides) {
+  std::mt19937_64 random(1);
+  for (int trial = 0; trial < 150; ++trial) {
+    const uint64_t n = 1 + random() % (uint64_t{2} << trial % 16);
+    const Secret key = RandomSecret(trial % 2 == 0 ? 16 : 32, random);
+    ReferenceFastPrp reference(key, n);
+    const std::vector<uint64_t> values = Sample(n, 12, random);
+    std::vector<uint64_t> images;
+    std::vector<uint64_t> preimages;
+    for (const uint64_t value : values) {
+      images.push_back(reference.Permute(value));
+      preimages.push_back(reference.Unpermute(value));
+    }
+    ASSERT_OK_AND_ASSIGN(const FastPrp plain, FastPrp::Create(key, n));
+    std::vector<FastPrp> variants = {plain};
+    for (const uint64_t stride : {uint64_t{1}, uint64_t{256} << trial % 6, 1 + random() % n}) {
+      ASSERT_OK_AND_ASSIGN(variants.emplace_back(plain), plain.WithCache(stride, random() % 4));
+    }
+    for (const FastPrp& prp : variants) {
+      SCOPED_TRACE(testing::Message() << "n " << n << ", stride " << prp.stride());
+      ASSERT_EQ(Applied(prp, Direction::kForward, values), images);
+      ASSERT_EQ(Applied(prp, Direction::kInverse, values), preimages);
+    }
+  }
+}
+
+void ExpectBijection(const FastPrp& prp) {
+  SCOPED_TRACE(testing::Message() << "n " << prp.n() << ", stride " << prp.stride());
+  const std::vector<uint64_t> domain = WholeDomain(prp.n());
+  std::vector<uint64_t> images = Applied(prp, Direction::kForward, domain);
+  ASSERT_TRUE(Applied(prp, Direction::kInverse, images) == domain);
+  std::ranges::sort(images);
+  ASSERT_TRUE(images == domain);
+}
+
+TEST(FastPrpTest, IsABijectionOnEverySmallDomain) {
+  std::mt19937_64 random(2);
+  for (uint64_t n = 1; n <= 520; ++n) {
+    ASSERT_OK_AND_ASSIGN(const FastPrp prp, FastPrp::Create(RandomSecret(16, random), n));
+    ASSERT_NO_FATAL_FAILURE(ExpectBijection(prp));
+  }
+}
+
+TEST(FastPrpTest, IsABijectionOnDomainsUpToAMillion) {
+  const std::pair<uint64_t, uint64_t> kDomainsAndStrides[] = {
+      {1000, 128},    {1023, 512},    {1024, 512},    {1025, 512},     {2177, 4096},
+      {4096, 256},    {9999, 384},    {10'000, 1024}, {16'385, 8192},  {32'767, 2048},
+      {65'536, 4096}, {73'049, 5000}, {100'000, 633}, {262'145, 1024}, {1'000'000, 512}};
+  std::mt19937_64 random(3);
+  for (const auto& [n, stride] : kDomainsAndStrides) {
+    ASSERT_OK_AND_ASSIGN(const FastPrp plain, FastPrp::Create(RandomSecret(16, random), n));
+    ASSERT_OK_AND_ASSIGN(const FastPrp prp, plain.WithCache(stride, n % 3));
+    ASSERT_NO_FATAL_FAILURE(ExpectBijection(prp));
+  }
+}
+
+TEST(FastPrpTest, GivesAllPermutationsOfFourEquallyOften) {
+  constexpr int kExpected = 2000;
+  std::mt19937_64 random(4);
+  std::map<std::vector<uint64_t>, int> counts;
+  for (int i = 0; i < 24 * kExpected; ++i) {
+    ASSERT_OK_AND_ASSIGN(const FastPrp prp, FastPrp::Create(RandomSecret(16, random), 4));
+    ++counts[Applied(prp, Direction::kForward, WholeDomain(4))];
+  }
+  ASSERT_EQ(counts.size(), 24U);
+  double chi_squared = 0;
+  for (const auto& [permutation, count] : counts) {
+    chi_squared += (count - kExpected) * (count - kExpected) / double{kExpected};
+  }
+  // The 99.9th percentile for 23 degrees of freedom.
+  EXPECT_LT(chi_squared, 49.73);
+}
+
+// Large enough for several directory entries and for coarse counters.
+class LargeDomainTest : public testing::Test {
+ protected:
+  static constexpr uint64_t kN = 10'000'019;
+
+  std::mt19937_64 random_{5};
+  FastPrp plain_ = *FastPrp::Create(RandomSecret(16, random_), kN);
+  std::vector<uint64_t> values_ = Sample(kN, 2000, random_);
+};
+
+TEST_F(LargeDomainTest, BatchSizeChangesNothing) {
+  ASSERT_OK_AND_ASSIGN(const FastPrp prp, plain_.WithCache(1024, 3));
+  for (const Direction direction : {Direction::kForward, Direction::kInverse}) {
+    const std::vector<uint64_t> expected = Applied(prp, direction, values_);
+    for (const size_t size : {1, 2, 3, 7, 95, 96, 97, 500}) {
+      std::vector<uint64_t> values = values_;
+      for (size_t at = 0; at < values.size(); at += size) {
+        const size_t count = std::min(size, values.size() - at);
+        ASSERT_OK(prp.Apply(direction, std::span(values).subspan(at, count)));
+      }
+      ASSERT_EQ(values, expected) << size;
+    }
+  }
+}
+
+TEST_F(LargeDomainTest, GrowingAndShrinkingChangeOnlyTheSize) {
+  ASSERT_OK_AND_ASSIGN(FastPrp prp, plain_.WithCache(1 << 15));
+  const std::vector<uint64_t> images = Applied(prp, Direction::kForward, values_);
+  ASSERT_THAT(plain_.Permute(values_[5]), IsOkAndHolds(images[5]));
+  std::vector<FastPrp> variants;
+  for (const size_t added : {1, 3, 1, 2, 1}) {
+    ASSERT_OK_AND_ASSIGN(const FastPrp grown, prp.Grown(prp.increments() + added));
+    EXPECT_EQ(grown.stride(), prp.stride() >> added);
+    EXPECT_EQ(grown.Shrunk(prp.increments()).cache_bytes(), prp.cache_bytes());
+    variants.push_back(grown);
+    variants.push_back(grown.Shrunk(grown.increments() - 1));
+    prp = grown;
+  }
+  EXPECT_THAT(prp.Grown(prp.increments() + 1), StatusIs(StatusCode::kInvalidArgument));
+  for (const FastPrp& variant : variants) {
+    ASSERT_EQ(Applied(variant, Direction::kForward, values_), images) << variant.stride();
+    ASSERT_EQ(Applied(variant, Direction::kInverse, images), values_) << variant.stride();
+  }
+}
+
+TEST_F(LargeDomainTest, StopsWhereverItIsCancelled) {
+  ASSERT_OK_AND_ASSIGN(const FastPrp cached, plain_.WithCache(1 << 21));
+  for (int allowed = 0; allowed < 12; ++allowed) {
+    int checks = 0;
+    const auto cancel = [&] {
+      return checks++ < allowed ? absl::OkStatus() : absl::DeadlineExceededError("late");
+    };
+    for (const FastPrp& prp : {plain_, cached}) {
+      for (const Direction direction : {Direction::kForward, Direction::kInverse}) {
+        checks = 0;
+        std::vector<uint64_t> values = values_;
+        EXPECT_THAT(prp.Apply(direction, values, cancel), StatusIs(StatusCode::kDeadlineExceeded));
+        EXPECT_EQ(checks, allowed + 1);
+        EXPECT_THAT(values, Each(0));
+      }
+    }
+    checks = 0;
+    EXPECT_THAT(plain_.WithCache(1024, 0, cancel), StatusIs(StatusCode::kDeadlineExceeded));
+  }
+}
+
+TEST(FastPrpTest, RefusesBadArguments) {
+  EXPECT_THAT(FastPrp::Create(Secret(24), 10), StatusIs(StatusCode::kInvalidArgument));
+  EXPECT_THAT(FastPrp::Create(Secret(16), 0), StatusIs(StatusCode::kInvalidArgument));
+  EXPECT_THAT(FastPrp::Create(Secret(16), FastPrp::kMaxDomain + 1),
+              StatusIs(StatusCode::kInvalidArgument));
+  ASSERT_OK_AND_ASSIGN(const FastPrp prp, FastPrp::Create(Secret(16), 10));
+  EXPECT_THAT(prp.WithCache(0), StatusIs(StatusCode::kInvalidArgument));
+  EXPECT_THAT(prp.WithCache(128, 16), StatusIs(StatusCode::kInvalidArgument));
+  std::array<uint64_t, 2> values = {3, 10};
+  EXPECT_THAT(prp.Apply(Direction::kForward, values), StatusIs(StatusCode::kOutOfRange));
+  EXPECT_THAT(values, testing::ElementsAre(3, 10));
+}
+
+}  // namespace
+}  // namespace riffle

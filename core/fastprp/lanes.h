@@ -1,0 +1,78 @@
+// What the two halves of the walk, cached and uncached, share.
+//
+// A batch walks down the levels together, one *lane* to a value. At each level
+// the lanes' memory reads overlap and their AES blocks fill the pipeline.
+
+#ifndef RIFFLE_CORE_FASTPRP_LANES_H_
+#define RIFFLE_CORE_FASTPRP_LANES_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/bits/word.h"
+#include "core/fastprp/bit_stream.h"
+#include "core/fastprp/window.h"
+
+namespace riffle::RIFFLE_BACKEND {
+
+inline constexpr size_t kLanes = 96;
+
+// The part of a level that a value is in: the paper's alpha and l.
+struct Partition {
+  uint64_t start;
+  uint64_t length;
+
+  // The next level's partition for the values whose bit is `bit`. Zeros go first.
+  RIFFLE_INLINE Partition Child(uint64_t bit, uint64_t ones) const {
+    return {start + ((length - ones) & Spread(bit)), Matches(FlipFor(bit), ones, length)};
+  }
+
+  // The bit of the value that ends up at `final_position`.
+  RIFFLE_INLINE uint64_t BitLeadingTo(uint64_t final_position, uint64_t ones) const {
+    return static_cast<uint64_t>(final_position >= start + length - ones);
+  }
+};
+
+// What a level says of the value at one position of a partition.
+struct Split {
+  uint64_t bit;
+  uint64_t ones_before;  // In the partition, before the position.
+  uint64_t ones;         // In the whole partition.
+};
+
+// One step of the paper's Figure 2.
+RIFFLE_INLINE void Descend(const Split& split, Partition& partition, uint64_t& position) {
+  const uint64_t rank = Matches(FlipFor(split.bit), split.ones_before, position - partition.start);
+  partition = partition.Child(split.bit, split.ones);
+  position = partition.start + rank;
+}
+
+// One copy of the gathering loop serves every size of window.
+__attribute__((noinline)) inline void FillPairs(const BitStream& stream, const uint64_t* blocks,
+                                                size_t count, uint64_t* words) {
+  stream.Gather(count, [blocks](size_t i) { return blocks[i]; }, words);
+}
+
+// kPairs consecutive pairs of blocks for each lane.
+template <size_t kPairs>
+class LaneWindows {
+ public:
+  RIFFLE_INLINE void Place(size_t lane, uint64_t first_block) {
+    RIFFLE_UNROLL
+    for (size_t i = 0; i < kPairs; ++i) blocks_[lane * kPairs + i] = first_block + i * kPairBlocks;
+  }
+  RIFFLE_INLINE void Fill(const BitStream& stream, size_t lanes) {
+    FillPairs(stream, blocks_, lanes * kPairs, words_);
+  }
+  RIFFLE_INLINE const uint64_t* words(size_t lane) const {
+    return words_ + lane * kPairs * kPairWords;
+  }
+
+ private:
+  alignas(64) uint64_t words_[kLanes * kPairs * kPairWords];
+  uint64_t blocks_[kLanes * kPairs];
+};
+
+}  // namespace riffle::RIFFLE_BACKEND
+
+#endif  // RIFFLE_CORE_FASTPRP_LANES_H_

@@ -1,0 +1,90 @@
+// The frozen known answers, with no cache and at every stride.
+
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/fastprp/fastprp.h"
+#include "core/testing/testing.h"
+#include "core/testing/vectors.h"
+
+namespace riffle {
+namespace {
+
+struct KnownAnswers {
+  std::vector<uint64_t> xs;
+  std::vector<uint64_t> ys;
+};
+
+// By key and N.
+std::map<std::pair<std::string, uint64_t>, KnownAnswers> LoadAnswers() {
+  const YAML::Node file = LoadVectors("core/fastprp/testdata/fastprp.json");
+  std::map<std::pair<std::string, uint64_t>, KnownAnswers> answers;
+  for (const YAML::Node& table : file["tables"]) {
+    KnownAnswers& known = answers[{table["key"].Scalar(), table["n"].as<uint64_t>()}];
+    for (const YAML::Node& y : table["table"]) {
+      known.xs.push_back(known.xs.size());
+      known.ys.push_back(y.as<uint64_t>());
+    }
+  }
+  for (const YAML::Node& point : file["points"]) {
+    KnownAnswers& known = answers[{point["key"].Scalar(), point["n"].as<uint64_t>()}];
+    known.xs.push_back(point["x"].as<uint64_t>());
+    known.ys.push_back(point["y"].as<uint64_t>());
+  }
+  return answers;
+}
+
+void ExpectAnswers(const FastPrp& prp, const KnownAnswers& known) {
+  SCOPED_TRACE(testing::Message() << "n " << prp.n() << ", stride " << prp.stride());
+  std::vector<uint64_t> values = known.xs;
+  ASSERT_OK(prp.Apply(Direction::kForward, values));
+  ASSERT_EQ(values, known.ys);
+  ASSERT_OK(prp.Apply(Direction::kInverse, values));
+  ASSERT_EQ(values, known.xs);
+}
+
+// The largest domain to try, given the largest that is quick with AES
+// instructions. `./dev test-full` lifts the limit.
+uint64_t DomainLimit(uint64_t quick_limit) {
+  return IsFullTest() ? FastPrp::kMaxDomain : quick_limit / Slowdown();
+}
+
+TEST(FastPrpVectorsTest, MatchWithNoCache) {
+  const auto answers = LoadAnswers();
+  ASSERT_EQ(answers.size(), 29U);
+  for (const auto& [id, known] : answers) {
+    if (id.second > DomainLimit(FastPrp::kMaxDomain)) continue;
+    ASSERT_OK_AND_ASSIGN(const FastPrp prp, FastPrp::Create(SecretFromHex(id.first), id.second));
+    ExpectAnswers(prp, known);
+  }
+}
+
+// One build serves every power of two, from the finest that fits in memory.
+TEST(FastPrpVectorsTest, MatchAtEveryPowerOfTwoStride) {
+  for (const auto& [id, known] : LoadAnswers()) {
+    const uint64_t n = id.second;
+    if (n > DomainLimit(uint64_t{1} << 32)) continue;
+    uint64_t stride = 128;
+    while (n / stride > (IsFullTest() ? 1U << 26 : 1U << 20)) stride *= 2;
+    ASSERT_OK_AND_ASSIGN(const FastPrp plain, FastPrp::Create(SecretFromHex(id.first), n));
+    ASSERT_OK_AND_ASSIGN(FastPrp prp, plain.WithCache(stride, 15));
+    for (; prp.stride() != 0; prp = prp.Shrunk(prp.increments() - 1)) ExpectAnswers(prp, known);
+  }
+}
+
+TEST(FastPrpVectorsTest, MatchAtThePapersStrideAndOtherUnevenOnes) {
+  for (const auto& [id, known] : LoadAnswers()) {
+    const uint64_t n = id.second;
+    if (n > DomainLimit(1'000'000'000)) continue;
+    ASSERT_OK_AND_ASSIGN(const FastPrp plain, FastPrp::Create(SecretFromHex(id.first), n));
+    for (const uint64_t stride : {FastPrp::PaperStride(n), n / 3 + 1}) {
+      ASSERT_OK_AND_ASSIGN(const FastPrp prp, plain.WithCache(stride));
+      ExpectAnswers(prp, known);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace riffle
