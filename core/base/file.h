@@ -46,13 +46,12 @@ class File {
   std::string name_;
 };
 
-// ReadSmallFile returns a file of at most `max_bytes`. The string is allocated
-// once, so wiping it wipes the only copy.
+// ReadSmallFile returns a file of at most `max_bytes`. It leaves no other copy
+// in memory, so the caller can wipe a secret.
 absl::StatusOr<std::string> ReadSmallFile(const std::string& path, size_t max_bytes);
 
-// WriteNewFile creates `path` with `contents`, durably. It fails if the path
-// exists, and leaves no file behind on an error.
-absl::Status WriteNewFile(const std::string& path, std::string_view contents, mode_t mode);
+// LastFileError returns errno as "cannot `action` `name`: why".
+absl::Status LastFileError(std::string_view action, std::string_view name);
 
 }  // namespace riffle
 

@@ -8,11 +8,11 @@
 #include "absl/strings/str_cat.h"
 
 // Returns from the calling function if `expression` is an error.
-#define RIFFLE_RETURN_IF_ERROR(expression)                         \
-  do {                                                             \
-    if (absl::Status status_ = (expression); !status_.ok()) {      \
-      return status_;                                              \
-    }                                                              \
+#define RIFFLE_RETURN_IF_ERROR(expression)                    \
+  do {                                                        \
+    if (absl::Status status_ = (expression); !status_.ok()) { \
+      return status_;                                         \
+    }                                                         \
   } while (false)
 
 // Assigns the value of a StatusOr to `target`, which may be a declaration, or

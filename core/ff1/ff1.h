@@ -1,0 +1,76 @@
+#ifndef RIFFLE_CORE_FF1_FF1_H_
+#define RIFFLE_CORE_FF1_FF1_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "core/aes/aes.h"
+#include "core/base/direction.h"
+#include "core/math/natural.h"
+
+namespace riffle {
+
+// FF1 (NIST SP 800-38G Rev. 1) for one key, radix, length and tweak, in integer
+// arithmetic only. Immutable, and safe to share between threads.
+//
+// Known attacks on small domains are why radix^length must be a million or more.
+class Ff1 {
+ public:
+  static constexpr uint64_t kMinDomain = 1'000'000;
+  static constexpr uint32_t kMaxRadix = 1 << 16;
+  // The standard leaves these two to the implementation.
+  static constexpr size_t kMaxLength = 1 << 16;
+  static constexpr size_t kMaxTweakBytes = 1 << 16;
+
+  static absl::StatusOr<Ff1> Create(const Aes& aes, uint32_t radix, size_t length,
+                                    std::string_view tweak);
+
+  Ff1(const Ff1&) = default;
+  Ff1& operator=(const Ff1&) = default;
+  ~Ff1() { Wipe(&chain_, sizeof(chain_)); }
+
+  // ApplyToNumerals encrypts or decrypts `length` numerals in place. If there
+  // are not that many, or one is not below the radix, it fails and changes nothing.
+  absl::Status ApplyToNumerals(Direction direction, std::span<uint16_t> numerals) const;
+
+  // Apply does the same to the number that the numerals spell, most significant
+  // first. It must be below radix^length.
+  Natural Apply(Direction direction, const Natural& number) const;
+
+  // ApplyToWords is Apply for a batch, which shares the AES pipeline. It needs
+  // fits_in_word(). If the radix is a power of two, no branch or address depends
+  // on the key, the tweak's bytes or the numbers.
+  void ApplyToWords(Direction direction, std::span<uint64_t> numbers) const;
+
+  // Whether radix^length is at most 2^64.
+  bool fits_in_word() const { return fits_in_word_; }
+
+ private:
+  Ff1(const Aes& aes, uint32_t radix, size_t length, std::string_view tweak);
+
+  // The round function: the standard's y.
+  Natural Y(size_t round, const Natural& half) const;
+
+  template <typename Modulus>
+  void ApplyToGroup(Direction direction, std::span<uint64_t> numbers) const;
+
+  Aes aes_;
+  uint32_t radix_;
+  size_t length_;
+  Natural moduli_[2];  // radix^u and radix^v: those of even and of odd rounds.
+  size_t b_;           // The bytes of a half in Q.
+  size_t d_;           // The bytes of y.
+  bool fits_in_word_;
+
+  // The CBC-MAC after the part of P || Q that all rounds share. That ends
+  // `chain_bytes_` into a block, and those bytes are already XORed in.
+  AesBlock chain_{};
+  size_t chain_bytes_ = 0;
+};
+
+}  // namespace riffle
+
+#endif  // RIFFLE_CORE_FF1_FF1_H_
