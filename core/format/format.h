@@ -1,0 +1,69 @@
+#ifndef RIFFLE_CORE_FORMAT_FORMAT_H_
+#define RIFFLE_CORE_FORMAT_FORMAT_H_
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/base/direction.h"
+#include "core/format/value_error.h"
+#include "core/math/natural.h"
+
+namespace riffle {
+
+// The candidates among which a value is permuted.
+struct Domain {
+  // All that stays in the clear and selects the candidates.
+  std::string kept;
+  // How many candidates there are.
+  Natural n;
+  // Whether `kept` is empty or one of a few fixed labels, so that one cache
+  // serves many values. This affects the choice of engine, and so the tokens.
+  bool is_shared = false;
+};
+
+// A value's place, in ascending order, in its domain.
+struct Ranked {
+  Domain domain;
+  Natural rank;
+};
+
+// Turns values of one kind into numbers and back. docs/formats.md defines each
+// format, and a released definition never changes. Immutable, and safe to share
+// between threads.
+//
+// Whatever is neither kept nor ranked, such as separators, is *layout*. Join
+// copies it from the original value, and it affects nothing else.
+class Format {
+ public:
+  virtual ~Format() = default;
+
+  virtual std::string_view name() const = 0;
+
+  // Split ranks `value`: a plaintext for kForward, a token for kInverse. It is
+  // not empty. `out` starts as a default Ranked.
+  virtual MaybeError Split(Direction direction, std::string_view value, Ranked& out) const = 0;
+
+  // Join returns the candidate at `ranked.rank`, in the layout of `value`. All
+  // else is as Split had it. Splitting the result in the other direction gives
+  // `ranked` again.
+  virtual std::string Join(Direction direction, std::string_view value,
+                           const Ranked& ranked) const = 0;
+
+  // NamedDomain returns the shared domain that a profile's `warm` calls `name`.
+  virtual absl::StatusOr<Domain> NamedDomain(std::string_view /*name*/) const {
+    return absl::InvalidArgumentError("this format has no domain that can be warmed");
+  }
+
+  // DefaultWarm returns the names that `warm` lists unless the profile sets it.
+  virtual std::vector<std::string> DefaultWarm() const { return {}; }
+
+  // IsConstantTime returns whether Split and Join, for domains below 2^64,
+  // reveal nothing of a value but its length, layout, validity and domain size.
+  virtual bool IsConstantTime() const { return false; }
+};
+
+}  // namespace riffle
+
+#endif  // RIFFLE_CORE_FORMAT_FORMAT_H_

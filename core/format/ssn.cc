@@ -1,0 +1,118 @@
+#include "core/format/ssn.h"
+
+#include <array>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/constant_time.h"
+#include "core/format/digit_string.h"
+
+// An SSN is an area (3 digits), a group (2) and a serial (4). Its class shows in
+// its token, so it is public. Nothing else decides a branch.
+
+namespace riffle {
+namespace {
+
+constexpr size_t kLength = 9;
+constexpr uint64_t kPerGroup = 10'000;
+constexpr uint64_t kPerArea = 100 * kPerGroup;
+constexpr uint64_t kIssuablePerGroup = kPerGroup - 1;
+constexpr uint64_t kIssuablePerArea = 99 * kIssuablePerGroup;
+constexpr uint64_t kOtherPerArea = kPerArea - kIssuablePerArea;
+constexpr uint64_t kSkippedArea = 666;
+constexpr uint64_t kFirstUnusedArea = 900;
+constexpr uint64_t kIssuable = (kFirstUnusedArea - 2) * kIssuablePerArea;
+
+Domain IssuableDomain() { return {"", kIssuable, true}; }
+Domain OtherDomain() { return {"other", 1000 * kPerArea - kIssuable, true}; }
+
+uint64_t OneIf(ct::Mask mask) { return mask & 1; }
+uint64_t NonZeroBelow(uint64_t field) { return field - OneIf(~ct::IsZero(field)); }
+
+struct Fields {
+  explicit Fields(uint64_t number)
+      : area(number / kPerArea), group(number / kPerGroup % 100), serial(number % kPerGroup) {}
+
+  ct::Mask HasIssuableArea() const {
+    return ~ct::IsZero(area) & ~ct::Equal(area, kSkippedArea) & ct::Less(area, kFirstUnusedArea);
+  }
+  ct::Mask IsIssuable() const {
+    return HasIssuableArea() & ~ct::IsZero(group) & ~ct::IsZero(serial);
+  }
+  // How many issuable numbers are smaller than this one.
+  uint64_t IssuableBelow() const {
+    const uint64_t areas =
+        NonZeroBelow(ct::Min(area, kFirstUnusedArea)) - OneIf(ct::Less(kSkippedArea, area));
+    const uint64_t in_area =
+        NonZeroBelow(group) * kIssuablePerGroup + (NonZeroBelow(serial) & ~ct::IsZero(group));
+    return areas * kIssuablePerArea + (in_area & HasIssuableArea());
+  }
+
+  uint64_t area;
+  uint64_t group;
+  uint64_t serial;
+};
+
+uint64_t UnrankIssuable(uint64_t rank) {
+  uint64_t area = rank / kIssuablePerArea + 1;
+  area += OneIf(~ct::Less(area, kSkippedArea));
+  const uint64_t in_area = rank % kIssuablePerArea;
+  return area * kPerArea + (in_area / kIssuablePerGroup + 1) * kPerGroup +
+         in_area % kIssuablePerGroup + 1;
+}
+
+// The number at `rank` among the others in issuable areas from `first_area` on.
+// In each area they are all of group 00, then serial 0000 of every other group.
+uint64_t UnrankOtherFromArea(uint64_t first_area, uint64_t rank) {
+  const uint64_t in_area = rank % kOtherPerArea;
+  return (first_area + rank / kOtherPerArea) * kPerArea +
+         ct::Select(ct::Less(in_area, kPerGroup), in_area, (in_area - kPerGroup + 1) * kPerGroup);
+}
+
+uint64_t UnrankOther(uint64_t rank) {
+  // The ranks at which areas 001, 666, 667 and 900 start.
+  constexpr uint64_t kLow = kPerArea;
+  constexpr uint64_t kSkipped = kLow + (kSkippedArea - 1) * kOtherPerArea;
+  constexpr uint64_t kHigh = kSkipped + kPerArea;
+  constexpr uint64_t kUnused = kHigh + (kFirstUnusedArea - kSkippedArea - 1) * kOtherPerArea;
+  uint64_t number = rank - kUnused + kFirstUnusedArea * kPerArea;
+  number = ct::Select(ct::Less(rank, kUnused), UnrankOtherFromArea(kSkippedArea + 1, rank - kHigh),
+                      number);
+  number = ct::Select(ct::Less(rank, kHigh), rank - kSkipped + kSkippedArea * kPerArea, number);
+  number = ct::Select(ct::Less(rank, kSkipped), UnrankOtherFromArea(1, rank - kLow), number);
+  return ct::Select(ct::Less(rank, kLow), rank, number);
+}
+
+}  // namespace
+
+MaybeError SsnFormat::Split(Direction /*direction*/, std::string_view value, Ranked& out) const {
+  Digits digits;
+  if (MaybeError error = ReadIdentifier(value, digits)) return error;
+  if (digits.size() != kLength) {
+    return ValueError{Reason::kWrongLength,
+                      absl::StrCat("an SSN has 9 digits, not ", digits.size())};
+  }
+  const uint64_t number = ReadNumber(digits);
+  const Fields fields(number);
+  if (ct::Declassify(fields.IsIssuable()) != 0) {
+    out = {IssuableDomain(), fields.IssuableBelow()};
+  } else {
+    out = {OtherDomain(), number - fields.IssuableBelow()};
+  }
+  return std::nullopt;
+}
+
+std::string SsnFormat::Join(Direction /*direction*/, std::string_view value,
+                            const Ranked& ranked) const {
+  const auto unrank = ranked.domain.kept.empty() ? UnrankIssuable : UnrankOther;
+  std::array<uint8_t, kLength> digits;
+  WriteNumber(unrank(ranked.rank.word()), digits);
+  return ReplaceDigits(value, digits);
+}
+
+absl::StatusOr<Domain> SsnFormat::NamedDomain(std::string_view name) const {
+  if (name == "issuable") return IssuableDomain();
+  if (name == "other") return OtherDomain();
+  return absl::InvalidArgumentError("the domains of this format are issuable and other");
+}
+
+}  // namespace riffle

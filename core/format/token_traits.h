@@ -1,0 +1,25 @@
+#ifndef RIFFLE_CORE_FORMAT_TOKEN_TRAITS_H_
+#define RIFFLE_CORE_FORMAT_TOKEN_TRAITS_H_
+
+#include <string>
+
+namespace riffle {
+
+// How a token can differ from its value, or a value from its token, in ways that
+// matter to a file. Tokens are never escaped, so a file that could not hold one
+// is refused before its first row.
+struct TokenTraits {
+  // Whether a value that is a JSON number always gives one: no new leading zero.
+  bool keeps_json_number = false;
+  // Whether a value that Windows-1252 can spell always gives one that it can.
+  bool keeps_windows_1252 = true;
+  // Whether a result can start a spreadsheet formula when its input does not.
+  bool may_start_formula = false;
+  // The ASCII characters, other than letters and digits, that a result can have
+  // when its input does not.
+  std::string new_punctuation;
+};
+
+}  // namespace riffle
+
+#endif  // RIFFLE_CORE_FORMAT_TOKEN_TRAITS_H_

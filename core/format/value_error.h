@@ -1,0 +1,39 @@
+#ifndef RIFFLE_CORE_FORMAT_VALUE_ERROR_H_
+#define RIFFLE_CORE_FORMAT_VALUE_ERROR_H_
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+namespace riffle {
+
+// Why one value of a batch failed. The numbers are those of riffle.v1.ErrorReason.
+enum class Reason {
+  kEmptyValue = 1,
+  kInvalidCharacter = 2,
+  kWrongLength = 3,
+  kOutOfRange = 4,
+  kTooLong = 5,
+  kInvalidUtf8 = 6,
+  kUnknownProfile = 7,
+  kUnknownKeyVersion = 8,
+  kMissingTweak = 9,
+  kUnexpectedTweak = 10,
+  kUnsupportedDomain = 11,
+  kConstantTimeUnavailable = 12,
+};
+
+struct ValueError {
+  Reason reason;
+  // Never holds any part of the value or the tweak.
+  std::string message;
+  // The character at fault, counted from 1, or 0 if no one character is.
+  size_t position = 0;
+};
+
+// Empty on success.
+using MaybeError = std::optional<ValueError>;
+
+}  // namespace riffle
+
+#endif  // RIFFLE_CORE_FORMAT_VALUE_ERROR_H_

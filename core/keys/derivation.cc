@@ -1,0 +1,85 @@
+// Only the older SHA-256 interface has a state that can be copied as a struct.
+#define OPENSSL_SUPPRESS_DEPRECATED
+
+#include "core/keys/derivation.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+namespace riffle {
+namespace {
+
+std::string_view AsText(std::span<const uint8_t> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+void StartWithPaddedKey(const Secret& key, uint8_t pad, SHA256_CTX& context) {
+  Secret block(SHA256_CBLOCK);
+  std::ranges::copy(key.Expose(), block.ExposeForWriting().begin());
+  for (uint8_t& byte : block.ExposeForWriting()) byte ^= pad;
+  SHA256_Init(&context);
+  SHA256_Update(&context, block.Expose().data(), block.size());
+}
+
+// HKDF-Extract (RFC 5869, section 2.2).
+Secret Extract(const Secret& secret) {
+  constexpr uint8_t kSalt[] = {'r', 'i', 'f', 'f', 'l', 'e', '/', 'v', '1'};
+  Secret extracted(Hmac::kSize);
+  Hmac(Secret(kSalt))
+      .Sign({AsText(secret.Expose())}, extracted.ExposeForWriting().first<Hmac::kSize>());
+  return extracted;
+}
+
+}  // namespace
+
+void Frame::Add(std::string_view field) {
+  const size_t start = bytes_.size();
+  bytes_.resize(start + 4 + field.size());
+  for (size_t i = 0; i < 4; ++i) bytes_[start + i] = static_cast<char>(field.size() >> 8 * (3 - i));
+  std::ranges::copy(field, bytes_.data() + start + 4);
+}
+
+void Frame::Append(const Frame& other) {
+  bytes_.insert(bytes_.end(), other.bytes_.begin(), other.bytes_.end());
+}
+
+Hmac::Hmac(const Secret& key) {
+  StartWithPaddedKey(key, 0x36, inner_);
+  StartWithPaddedKey(key, 0x5c, outer_);
+}
+
+Hmac::~Hmac() {
+  Wipe(&inner_, sizeof(inner_));
+  Wipe(&outer_, sizeof(outer_));
+}
+
+void Hmac::Sign(std::initializer_list<std::string_view> parts,
+                std::span<uint8_t, kSize> out) const {
+  SHA256_CTX context = inner_;
+  for (const std::string_view part : parts) SHA256_Update(&context, part.data(), part.size());
+  SHA256_Final(out.data(), &context);
+  context = outer_;
+  SHA256_Update(&context, out.data(), out.size());
+  SHA256_Final(out.data(), &context);
+  Wipe(&context, sizeof(context));
+}
+
+KeyDeriver::KeyDeriver(const Secret& secret) : expander_(Extract(secret)) {}
+
+// HKDF-Expand (RFC 5869, section 2.3).
+Secret KeyDeriver::Derive(const Frame& fields, size_t size) const {
+  Secret derived(size);
+  std::array<uint8_t, Hmac::kSize> block;
+  char counter = 1;
+  for (size_t done = 0; done < size; done += block.size(), ++counter) {
+    const std::string_view previous = done == 0 ? std::string_view() : AsText(block);
+    expander_.Sign({previous, fields.bytes(), {&counter, 1}}, block);
+    std::memcpy(&derived.ExposeForWriting()[done], block.data(),
+                std::min(block.size(), size - done));
+  }
+  Wipe(block.data(), block.size());
+  return derived;
+}
+
+}  // namespace riffle
