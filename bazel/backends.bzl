@@ -1,5 +1,7 @@
 """Rules that repeat a kernel or a test for each AES backend."""
 
+load(":cc.bzl", "riffle_cc_library")
+
 # The instructions that each backend may use. IsSupported() in
 # core/aes/backend.cc must check for every one.
 _BACKEND_FLAGS = {
@@ -48,7 +50,7 @@ def riffle_kernel_library(name, srcs, deps = [], **kwargs):
         tags = ["no-sanitizer"],
     )
 
-def riffle_cc_test(name, srcs, deps = [], uses_aes = True, size = "small", **kwargs):
+def riffle_cc_test(name, srcs, deps = [], uses_aes = True, size = "small", precompiled = "test", **kwargs):
     """A GoogleTest program, run once with each backend forced.
 
     Args:
@@ -57,20 +59,20 @@ def riffle_cc_test(name, srcs, deps = [], uses_aes = True, size = "small", **kwa
       deps: what they include, beyond GoogleTest and //core/testing.
       uses_aes: False for a test that never reaches AES, which then runs once.
       size: Bazel's test size.
+      precompiled: as for riffle_cc_library.
       **kwargs: passed to each cc_test.
     """
-    deps = deps + ["//core/testing"]
-    if not uses_aes:
-        native.cc_test(name = name, srcs = srcs, deps = deps, size = size, **kwargs)
-        return
-    native.cc_library(
+    riffle_cc_library(
         name = name + "_cases",
         testonly = True,
         srcs = srcs,
         alwayslink = True,
-        linkstatic = True,
-        deps = deps,
+        precompiled = precompiled,
+        deps = deps + ["//core/testing"],
     )
+    if not uses_aes:
+        native.cc_test(name = name, size = size, deps = [name + "_cases"], **kwargs)
+        return
     for backend in _BACKEND_FLAGS:
         native.cc_test(
             name = "{}_{}".format(name, backend),

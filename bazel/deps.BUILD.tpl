@@ -10,7 +10,9 @@ exports_files([
     "bin/grpc_cpp_plugin",
     "bin/grpcurl",
     "bin/nm",
+    "bin/objdump",
     "bin/protoc",
+    "bin/valgrind",
 ])
 
 cc_library(
@@ -49,6 +51,16 @@ cc_library(
 cc_library(
     name = "yaml",
     linkopts = ["-lyaml-cpp"],
+)
+
+cc_library(
+    name = "simdjson",
+    linkopts = ["-lsimdjson"],
+)
+
+cc_library(
+    name = "curl",
+    linkopts = ["-lcurl"],
 )
 
 # Headers only.
@@ -113,7 +125,7 @@ cc_toolchain_config(
 
 cc_toolchain(
     name = "cc",
-    all_files = ":empty",
+    all_files = "@riffle//bazel:sanitizer_abi.h",
     compiler_files = "@riffle//bazel:sanitizer_abi.h",
     dwp_files = ":empty",
     linker_files = ":empty",

@@ -1,5 +1,7 @@
 """C++ code generation for the .proto files in //proto."""
 
+load(":cc.bzl", "riffle_cc_library")
+
 def riffle_proto_library(name, src, imports = [], grpc = False, deps = [], **kwargs):
     """Compiles one .proto file into a C++ library.
 
@@ -24,11 +26,12 @@ def riffle_proto_library(name, src, imports = [], grpc = False, deps = [], **kwa
         cmd = command,
         tools = ["@deps//:bin/grpc_cpp_plugin", "@deps//:bin/protoc"],
     )
-    native.cc_library(
+    riffle_cc_library(
         name = name,
         srcs = srcs,
         hdrs = hdrs,
         includes = ["."],
+        precompiled = "rpc",
         deps = deps + ["@deps//:grpc++" if grpc else "@deps//:protobuf"],
         **kwargs
     )

@@ -18,20 +18,20 @@ enum class AesBackend {
 // For a table of function pointers called `Table`, declares each backend's
 // `kTable`, which the kernel defines, and `TableFor(backend)`.
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
-#define RIFFLE_DECLARE_KERNEL(Table)                   \
-  namespace portable {                                 \
-  extern const Table k##Table;                         \
-  }                                                    \
-  namespace aesni {                                    \
-  extern const Table k##Table;                         \
-  }                                                    \
-  namespace vaes {                                     \
-  extern const Table k##Table;                         \
-  }                                                    \
-  inline const Table& Table##For(AesBackend backend) { \
+#define RIFFLE_DECLARE_KERNEL(Table)                           \
+  namespace portable {                                         \
+  extern const Table k##Table;                                 \
+  }                                                            \
+  namespace aesni {                                            \
+  extern const Table k##Table;                                 \
+  }                                                            \
+  namespace vaes {                                             \
+  extern const Table k##Table;                                 \
+  }                                                            \
+  inline const Table& Table##For(AesBackend backend) {         \
     if (backend == AesBackend::kVaes) return vaes::k##Table;   \
     if (backend == AesBackend::kAesNi) return aesni::k##Table; \
-    return portable::k##Table;                         \
+    return portable::k##Table;                                 \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

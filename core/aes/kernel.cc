@@ -14,8 +14,7 @@ void ExpandKeyOfSize(const uint8_t* key, RoundKeys& out) {
   out.rounds = kRounds;
   std::memcpy(out.words, key, 4 * kKeyWords);
   uint32_t round_constant = 1;
-  _Pragma("GCC unroll 60")
-  for (size_t i = kKeyWords; i < 4 * (kRounds + 1); ++i) {
+  _Pragma("GCC unroll 60") for (size_t i = kKeyWords; i < 4 * (kRounds + 1); ++i) {
     uint32_t word = out.words[i - 1];
     if (i % kKeyWords == 0) {
       word = SubWord(word >> 8 | word << 24) ^ round_constant;

@@ -34,7 +34,8 @@ absl::Status FillLevel(const Aes& aes, const CachedLevel& shared_level, size_t a
   const uint64_t end = level.last_counter * stride_blocks + 1;
   std::array<uint32_t, kPieceBlocks + 1> totals;
   const absl::Cleanup wipe = [&] {
-    Wipe(totals.data(), std::min(end + FastPrpKernel::kRunBlocks, totals.size()) * sizeof(uint32_t));
+    Wipe(totals.data(),
+         std::min(end + FastPrpKernel::kRunBlocks, totals.size()) * sizeof(uint32_t));
   };
   uint64_t ones = 0;
   uint64_t entry = 0;

@@ -199,9 +199,9 @@ __attribute__((noinline)) void UnpermuteLevel(BitStream& stream, uint64_t n, uin
   if (stream.interrupted()) return;
   for (size_t i = 0; i < count; ++i) {
     const auto [partition, position] = lanes[i];
-    *position = partition.start + reader.Select(i, base + partition.start, partition.length,
-                                                flips[i], *position - children[i].start,
-                                                children[i].length);
+    *position =
+        partition.start + reader.Select(i, base + partition.start, partition.length, flips[i],
+                                        *position - children[i].start, children[i].length);
   }
 }
 

@@ -1,5 +1,7 @@
 // The frozen known answers, with no cache and at every stride.
 
+#include "core/testing/vectors.h"
+
 #include <map>
 #include <string>
 #include <utility>
@@ -7,7 +9,6 @@
 
 #include "core/fastprp/fastprp.h"
 #include "core/testing/testing.h"
-#include "core/testing/vectors.h"
 
 namespace riffle {
 namespace {

@@ -7,11 +7,14 @@ dependencies:
   - gtest=1.18.0
   - gxx_linux-64=14.4.0
   - libabseil=20260107.1
+  - libcurl=8.23.0
   - libgrpc=1.78.1
   - libprotobuf=6.33.5
   - openjdk=21
   - openssl=3.6.5
   - prometheus-cpp=1.3.0
   - python=3.13
+  - simdjson=4.6.11
   - sysroot_linux-64=2.28
+  - valgrind=3.27.1
   - yaml-cpp=0.8.0
