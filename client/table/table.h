@@ -1,0 +1,119 @@
+#ifndef RIFFLE_CLIENT_TABLE_TABLE_H_
+#define RIFFLE_CLIENT_TABLE_TABLE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "core/format/token_traits.h"
+
+// Rewrites chosen columns of a CSV or JSON Lines file and keeps every other byte.
+// docs/files.md describes what is read and what is refused.
+namespace riffle::table {
+
+struct Column {
+  // A CSV header or a JSON path.
+  std::string name;
+  std::string profile;
+  TokenTraits traits;
+  // Whether its cells carry the tweak from Options::tweak_column, if that is set.
+  bool takes_tweak = true;
+};
+
+// One value to transform. Its text is valid UTF-8, and lives until Transform returns.
+struct Cell {
+  std::string_view value;  // Never empty.
+  size_t column = 0;       // An index into Options::columns.
+  std::optional<std::string_view> tweak;
+  uint32_t key_version = 0;  // 0 if the row gives none.
+};
+
+struct Outcome {
+  bool ok = false;
+  // The result in UTF-8, or why there is none. A reason never holds the value.
+  std::string text;
+};
+
+// Turns values into tokens, or back. Each is used by one thread at a time.
+class Transformer {
+ public:
+  static constexpr size_t kMaxCells = 10'000;
+  // Of values and tweaks together.
+  static constexpr size_t kMaxBytes = 2 << 20;
+
+  virtual ~Transformer() = default;
+
+  // Transform blocks until it has left one outcome for each cell in `outcomes`,
+  // which starts empty. An error ends the run, whatever Options::on_error says.
+  virtual absl::Status Transform(std::span<const Cell> cells, std::vector<Outcome>& outcomes) = 0;
+};
+
+// Called at most once for each thread, never at the same time.
+using TransformerFactory = std::function<absl::StatusOr<std::unique_ptr<Transformer>>()>;
+
+enum class Kind { kCsv, kJsonLines };
+enum class OnError { kStop, kBlank };
+enum class Encoding { kUtf8, kUtf16Le, kUtf16Be, kWindows1252 };
+
+struct Options {
+  Kind kind = Kind::kCsv;
+  // A path, or "-" for standard input.
+  std::string input;
+  // A path, which may be the input's; empty or "-" for standard output.
+  std::string output;
+  // Whether only its owner may read the output file. Set it to detokenize.
+  bool output_is_plaintext = false;
+
+  std::vector<Column> columns;
+  // The headers or paths that give each row's tweak and key version, if any.
+  std::string tweak_column;
+  std::string version_column;
+  OnError on_error = OnError::kStop;
+  // Told the row, column and reason of each value that was blanked, in the order
+  // of the file and by one thread at a time.
+  std::function<void(std::string_view message)> on_blanked;
+
+  // Both are found from the file unless they are set.
+  std::optional<char> delimiter;
+  std::optional<Encoding> encoding;
+
+  // 0 is one for each core.
+  size_t threads = 0;
+  // Whether to draw a progress bar if standard error is a terminal.
+  bool show_progress = false;
+  // About how much of the file a thread takes at once.
+  size_t chunk_bytes = 256 << 10;
+  // A longer record is an error, which bounds the memory used.
+  size_t max_record_bytes = 16 << 20;
+};
+
+struct Summary {
+  uint64_t rows = 0;      // Not counting titles, headers and empty lines.
+  uint64_t values = 0;    // Transformed.
+  uint64_t failures = 0;  // Blanked.
+  uint64_t empty = 0;     // Empty, null or absent, and left so.
+};
+
+// TransformTable streams the input to the output, in order. If it fails, an
+// output file is not created or changed; a pipe or device has had whole,
+// transformed rows only. No error quotes a cell.
+absl::StatusOr<Summary> TransformTable(const Options& options,
+                                       const TransformerFactory& new_transformer);
+
+// ParseDelimiter reads a --delimiter: one character, or a name such as "tab".
+absl::StatusOr<char> ParseDelimiter(std::string_view text);
+
+// ParseEncoding reads an --encoding: utf-8, utf-16le, utf-16be or windows-1252.
+absl::StatusOr<Encoding> ParseEncoding(std::string_view text);
+
+}  // namespace riffle::table
+
+#endif  // RIFFLE_CLIENT_TABLE_TABLE_H_
