@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/constant_time.h"
 #include "core/format/digit_string.h"
+#include "core/format/settings.h"
 
 namespace riffle {
 namespace {
@@ -14,13 +15,9 @@ constexpr size_t kMinLength = 12;
 constexpr size_t kMaxLength = 19;
 constexpr size_t kTrailing = 4;
 
-// At least five digits stay hidden.
-size_t LeadingDigits(size_t length) { return std::min<size_t>(6, length - 9); }
-
 // The hidden digits but the last, which the Luhn remainder fixes. That one is
 // fifth from the right, so Luhn never doubles it.
-std::span<uint8_t> FreeDigits(Digits& digits) {
-  const size_t leading = LeadingDigits(digits.size());
+std::span<uint8_t> FreeDigits(Digits& digits, size_t leading) {
   return std::span(digits).subspan(leading, digits.size() - leading - kTrailing - 1);
 }
 
@@ -33,13 +30,45 @@ uint64_t LuhnRemainder(std::span<const uint8_t> digits) {
   return sum % 10;
 }
 
-void AppendDigits(std::span<const uint8_t> digits, std::string& out) {
-  for (const uint8_t digit : digits) out += static_cast<char>('0' + digit);
+// With fail_luhn, a card's remainder is 0 and a token's is 1.
+MaybeError CheckRemainder(Direction direction, uint64_t remainder) {
+  const bool is_card = direction == Direction::kForward;
+  if (ct::Declassify(ct::Equal(remainder, is_card ? 0 : 1)) != 0) return std::nullopt;
+  return ValueError{Reason::kWrongChecksum,
+                    is_card ? "the number fails the Luhn check, which fail_luhn requires of a "
+                              "card; is it mistyped, rounded by a spreadsheet, or already a token?"
+                            : "the number is not a token of a profile with fail_luhn"};
 }
 
 }  // namespace
 
-MaybeError CardFormat::Split(Direction /*direction*/, std::string_view value, Ranked& out) const {
+FormatOrError MakeCardFormat(const FormatOptions& options) {
+  return std::make_unique<CardFormat>(options);
+}
+
+// At least five digits stay hidden, or four with eight_digit_bin.
+size_t CardFormat::LeadingDigits(size_t length) const {
+  return eight_digit_bin_ ? std::min<size_t>(8, length - 8) : std::min<size_t>(6, length - 9);
+}
+
+std::vector<std::string> CardFormat::Settings() const {
+  return SettingList()
+      .Add("eight_digit_bin", eight_digit_bin_)
+      .Add("fail_luhn", fail_luhn_)
+      .Sorted();
+}
+
+TokenTraits CardFormat::Traits() const { return {.keeps_json_number = true}; }
+
+FormatDescription CardFormat::Describe() const {
+  return {absl::StrCat("The length, the separators, up to ", eight_digit_bin_ ? "eight" : "six",
+                       " leading digits",
+                       fail_luhn_ ? " and the last four" : ", the last four and the Luhn remainder",
+                       " stay in the clear."),
+          "the numbers with the same kept digits and Luhn remainder", "4242 4242 4242 4242"};
+}
+
+MaybeError CardFormat::Split(Direction direction, std::string_view value, Ranked& out) const {
   Digits digits;
   if (MaybeError error = ReadIdentifier(value, digits)) return error;
   const size_t length = digits.size();
@@ -47,24 +76,31 @@ MaybeError CardFormat::Split(Direction /*direction*/, std::string_view value, Ra
     return ValueError{Reason::kWrongLength,
                       absl::StrCat("a card number has 12 to 19 digits, not ", length)};
   }
+  uint64_t remainder = LuhnRemainder(digits);
+  if (fail_luhn_) {
+    if (MaybeError error = CheckRemainder(direction, remainder)) return error;
+    remainder = 0;
+  }
+  const size_t leading = LeadingDigits(length);
   std::string& kept = out.domain.kept;
   absl::StrAppend(&kept, length, ":");
-  AppendDigits(std::span(digits).first(LeadingDigits(length)), kept);
+  AppendDigits(std::span(digits).first(leading), kept);
   kept += ':';
   AppendDigits(std::span(digits).last(kTrailing), kept);
   kept += ':';
-  kept += static_cast<char>('0' + LuhnRemainder(digits));
-  out.domain.n = Natural::Power(10, FreeDigits(digits).size());
-  out.rank = ReadNumber(FreeDigits(digits));
+  kept += static_cast<char>('0' + remainder);
+  out.domain.n = Natural::Power(10, FreeDigits(digits, leading).size());
+  out.rank = ReadNumber(FreeDigits(digits, leading));
   return std::nullopt;
 }
 
-std::string CardFormat::Join(Direction /*direction*/, std::string_view value,
+std::string CardFormat::Join(Direction direction, std::string_view value,
                              const Ranked& ranked) const {
   Digits digits;
   ReadIdentifier(value, digits);
-  const uint64_t remainder = LuhnRemainder(digits);
-  WriteNumber(ranked.rank.word(), FreeDigits(digits));
+  const uint64_t remainder =
+      fail_luhn_ ? uint64_t{direction == Direction::kForward} : LuhnRemainder(digits);
+  WriteNumber(ranked.rank.word(), FreeDigits(digits, LeadingDigits(digits.size())));
   uint8_t& fixed = digits[digits.size() - kTrailing - 1];
   fixed = 0;
   fixed = (remainder + 10 - LuhnRemainder(digits)) % 10;

@@ -3,8 +3,10 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/format/format.h"
+#include "core/format/options.h"
 
 namespace riffle {
 
@@ -13,12 +15,27 @@ namespace riffle {
 // invalid.
 class CardFormat final : public Format {
  public:
+  explicit CardFormat(const FormatOptions& options = {})
+      : eight_digit_bin_(options.eight_digit_bin.value_or(false)),
+        fail_luhn_(options.fail_luhn.value_or(false)) {}
+
   std::string_view name() const override { return "card"; }
+  std::vector<std::string> Settings() const override;
+  TokenTraits Traits() const override;
+  FormatDescription Describe() const override;
   MaybeError Split(Direction direction, std::string_view value, Ranked& out) const override;
   std::string Join(Direction direction, std::string_view value,
                    const Ranked& ranked) const override;
   bool IsConstantTime() const override { return true; }
+
+ private:
+  size_t LeadingDigits(size_t length) const;
+
+  bool eight_digit_bin_;
+  bool fail_luhn_;
 };
+
+FormatOrError MakeCardFormat(const FormatOptions& options);
 
 }  // namespace riffle
 

@@ -2,11 +2,16 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/constant_time.h"
 
 namespace riffle {
 namespace {
+
+constexpr std::string_view kScientific =
+    "is part of a number in scientific notation; a spreadsheet has probably dropped digits, so "
+    "export the column again as text";
 
 // Calls `visit(index, is_digit)` for each byte of `text` until it returns false.
 template <typename Visit>
@@ -34,6 +39,18 @@ ValueError BadCharacter(size_t index, std::string_view problem) {
           index + 1};
 }
 
+// Whether `text` looks like 4.11111E+15, which is how a spreadsheet saves a long number.
+bool IsScientific(std::string_view text) {
+  std::string shape;  // Each run of digits becomes one 0.
+  ForEachByte(text, [&](size_t i, bool is_digit) {
+    if (!is_digit) shape += absl::ascii_toupper(Reveal(text[i]));
+    if (is_digit && !shape.ends_with('0')) shape += '0';
+    return true;
+  });
+  const std::string_view bare = absl::StripAsciiWhitespace(shape);
+  return bare == "0E+0" || bare == "0.0E+0" || bare == "0,0E+0" || bare == "0.0E0";
+}
+
 // Also calls `on_separator(index, character)` for each separator.
 template <typename OnSeparator>
 MaybeError Read(std::string_view text, std::string_view separators, Digits& out,
@@ -49,7 +66,7 @@ MaybeError Read(std::string_view text, std::string_view separators, Digits& out,
     }
     const char other = Reveal(text[i]);
     if (std::ranges::count(separators, other) == 0) {
-      error = BadCharacter(i, "is not a digit or a separator");
+      error = BadCharacter(i, IsScientific(text) ? kScientific : "is not a digit or a separator");
       return false;
     }
     on_separator(i, other);
@@ -86,6 +103,10 @@ std::string ReplaceDigits(std::string_view layout, std::span<const uint8_t> digi
     return true;
   });
   return text;
+}
+
+void AppendDigits(std::span<const uint8_t> digits, std::string& out) {
+  for (const uint8_t digit : digits) out += static_cast<char>('0' + digit);
 }
 
 uint64_t ReadNumber(std::span<const uint8_t> digits) {

@@ -33,6 +33,9 @@ MaybeError ReadIdentifier(std::string_view text, Digits& out);
 // ReplaceDigits returns `layout` with its digits replaced by as many `digits`.
 std::string ReplaceDigits(std::string_view layout, std::span<const uint8_t> digits);
 
+// AppendDigits appends `digits` to `out` as text.
+void AppendDigits(std::span<const uint8_t> digits, std::string& out);
+
 // These take at most kWordDigits. WriteNumber pads with leading zeros.
 uint64_t ReadNumber(std::span<const uint8_t> digits);
 void WriteNumber(uint64_t number, std::span<uint8_t> digits);

@@ -3,22 +3,35 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/format/format.h"
+#include "core/format/kept_ends.h"
+#include "core/format/options.h"
 
 namespace riffle {
 
-// Any number of decimal digits, all of which change. A domain's name is its
-// number of digits.
+// Any number of decimal digits. A domain's name is its number of digits.
 class DigitsFormat final : public Format {
  public:
+  explicit DigitsFormat(KeptEnds ends = {}) : ends_(ends) {}
+
   std::string_view name() const override { return "digits"; }
+  std::vector<std::string> Settings() const override;
+  TokenTraits Traits() const override;
+  FormatDescription Describe() const override;
+  std::optional<uint32_t> Radix() const override { return 10; }
   MaybeError Split(Direction direction, std::string_view value, Ranked& out) const override;
   std::string Join(Direction direction, std::string_view value,
                    const Ranked& ranked) const override;
   absl::StatusOr<Domain> NamedDomain(std::string_view name) const override;
   bool IsConstantTime() const override { return true; }
+
+ private:
+  KeptEnds ends_;
 };
+
+FormatOrError MakeDigitsFormat(const FormatOptions& options);
 
 }  // namespace riffle
 

@@ -1,12 +1,17 @@
 #ifndef RIFFLE_CORE_FORMAT_FORMAT_H_
 #define RIFFLE_CORE_FORMAT_FORMAT_H_
 
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/base/direction.h"
+#include "core/format/token_traits.h"
 #include "core/format/value_error.h"
 #include "core/math/natural.h"
 
@@ -29,6 +34,16 @@ struct Ranked {
   Natural rank;
 };
 
+// A format and its settings, for people.
+struct FormatDescription {
+  // What a token shows of its value, in whole sentences.
+  std::string in_the_clear;
+  // The candidates, as a phrase: "the dates from 1900-01-01 to 2099-12-31".
+  std::string domain;
+  // A synthetic value of a usual size, which Split accepts for kForward.
+  std::string example;
+};
+
 // Turns values of one kind into numbers and back. docs/formats.md defines each
 // format, and a released definition never changes. Immutable, and safe to share
 // between threads.
@@ -37,9 +52,23 @@ struct Ranked {
 // copies it from the original value, and it affects nothing else.
 class Format {
  public:
+  // The caller refuses a longer value, and no result is longer.
+  static constexpr size_t kMaxValueBytes = 1024;
+
   virtual ~Format() = default;
 
   virtual std::string_view name() const = 0;
+
+  // Settings returns each setting that is not at its default, as name=value in
+  // one spelling, sorted. It feeds the profile's fingerprint.
+  virtual std::vector<std::string> Settings() const { return {}; }
+
+  virtual TokenTraits Traits() const { return {}; }
+  virtual FormatDescription Describe() const = 0;
+
+  // Radix is set if a rank is just the hidden characters, read as a numeral with
+  // the most significant first, and N is radix^length. Plain NIST FF1 needs that.
+  virtual std::optional<uint32_t> Radix() const { return std::nullopt; }
 
   // Split ranks `value`: a plaintext for kForward, a token for kInverse. It is
   // not empty. `out` starts as a default Ranked.
@@ -63,6 +92,8 @@ class Format {
   // reveal nothing of a value but its length, layout, validity and domain size.
   virtual bool IsConstantTime() const { return false; }
 };
+
+using FormatOrError = absl::StatusOr<std::unique_ptr<const Format>>;
 
 }  // namespace riffle
 

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/constant_time.h"
 #include "core/format/digit_string.h"
+#include "core/format/settings.h"
 
 // An SSN is an area (3 digits), a group (2) and a serial (4). Its class shows in
 // its token, so it is public. Nothing else decides a branch.
@@ -82,14 +83,78 @@ uint64_t UnrankOther(uint64_t rank) {
   return ct::Select(ct::Less(rank, kLow), rank, number);
 }
 
+// With the serial kept, the candidates are *heads*: an area and a group.
+constexpr size_t kSerialLength = 4;
+constexpr uint64_t kHeads = 100'000;
+constexpr uint64_t kIssuableHeads = kIssuable / kIssuablePerGroup;
+
+void RankHead(std::span<const uint8_t> digits, Ranked& out) {
+  const uint64_t head = ReadNumber(digits.first(kLength - kSerialLength));
+  const Fields fields(ReadNumber(digits));
+  const uint64_t issuable_below = Fields(head * kPerGroup).IssuableBelow() / kIssuablePerGroup;
+  if (ct::Declassify(fields.IsIssuable()) != 0) {
+    out = {{"", kIssuableHeads}, issuable_below};
+  } else if (ct::Declassify(ct::IsZero(fields.serial)) != 0) {
+    out = {{"other:", kHeads}, head};
+  } else {
+    out = {{"other:", kHeads - kIssuableHeads}, head - issuable_below};
+  }
+  AppendDigits(digits.last(kSerialLength), out.domain.kept);
+}
+
+uint64_t UnrankHead(const Ranked& ranked) {
+  const uint64_t rank = ranked.rank.word();
+  if (ranked.domain.n == kHeads) return rank;
+  if (ranked.domain.n == kIssuableHeads)
+    return UnrankIssuable(rank * kIssuablePerGroup) / kPerGroup;
+  // The others are every group of areas 000, 666 and 900 up, and group 00 of the rest.
+  constexpr uint64_t kLow = 100;
+  constexpr uint64_t kSkipped = kLow + kSkippedArea - 1;
+  constexpr uint64_t kHigh = kSkipped + 100;
+  constexpr uint64_t kUnused = kHigh + kFirstUnusedArea - kSkippedArea - 1;
+  uint64_t head = rank - kUnused + kFirstUnusedArea * 100;
+  head = ct::Select(ct::Less(rank, kUnused), (rank - kHigh + kSkippedArea + 1) * 100, head);
+  head = ct::Select(ct::Less(rank, kHigh), rank - kSkipped + kSkippedArea * 100, head);
+  head = ct::Select(ct::Less(rank, kSkipped), (rank - kLow + 1) * 100, head);
+  return ct::Select(ct::Less(rank, kLow), rank, head);
+}
+
+ValueError WrongLength(size_t digits, std::string_view value) {
+  const bool lost_zeros = digits == value.size() && (digits == 7 || digits == 8);
+  return {Reason::kWrongLength,
+          absl::StrCat("an SSN has 9 digits, not ", digits,
+                       lost_zeros ? "; a spreadsheet has probably dropped its leading zeros" : "")};
+}
+
 }  // namespace
+
+FormatOrError MakeSsnFormat(const FormatOptions& options) {
+  const uint32_t keep_last = options.keep_last.value_or(0);
+  if (keep_last != 0 && keep_last != kSerialLength) {
+    return BadSetting("keep_last", "an SSN keeps its last 4 digits or none");
+  }
+  return std::make_unique<SsnFormat>(keep_last != 0);
+}
+
+std::vector<std::string> SsnFormat::Settings() const {
+  return SettingList().Add("keep_last", keep_serial_ ? kSerialLength : 0).Sorted();
+}
+
+FormatDescription SsnFormat::Describe() const {
+  return {absl::StrCat("The separators", keep_serial_ ? ", the last four digits" : "",
+                       " and whether the number could be issued stay in the clear."),
+          absl::StrCat("the numbers that could be issued, or else the rest",
+                       keep_serial_ ? ", with the same last four digits" : ""),
+          "123-45-6789"};
+}
 
 MaybeError SsnFormat::Split(Direction /*direction*/, std::string_view value, Ranked& out) const {
   Digits digits;
   if (MaybeError error = ReadIdentifier(value, digits)) return error;
-  if (digits.size() != kLength) {
-    return ValueError{Reason::kWrongLength,
-                      absl::StrCat("an SSN has 9 digits, not ", digits.size())};
+  if (digits.size() != kLength) return WrongLength(digits.size(), value);
+  if (keep_serial_) {
+    RankHead(digits, out);
+    return std::nullopt;
   }
   const uint64_t number = ReadNumber(digits);
   const Fields fields(number);
@@ -103,6 +168,12 @@ MaybeError SsnFormat::Split(Direction /*direction*/, std::string_view value, Ran
 
 std::string SsnFormat::Join(Direction /*direction*/, std::string_view value,
                             const Ranked& ranked) const {
+  if (keep_serial_) {
+    Digits digits;
+    ReadIdentifier(value, digits);
+    WriteNumber(UnrankHead(ranked), std::span(digits).first(kLength - kSerialLength));
+    return ReplaceDigits(value, digits);
+  }
   const auto unrank = ranked.domain.kept.empty() ? UnrankIssuable : UnrankOther;
   std::array<uint8_t, kLength> digits;
   WriteNumber(unrank(ranked.rank.word()), digits);
@@ -110,9 +181,15 @@ std::string SsnFormat::Join(Direction /*direction*/, std::string_view value,
 }
 
 absl::StatusOr<Domain> SsnFormat::NamedDomain(std::string_view name) const {
+  if (keep_serial_) return Format::NamedDomain(name);
   if (name == "issuable") return IssuableDomain();
   if (name == "other") return OtherDomain();
   return absl::InvalidArgumentError("the domains of this format are issuable and other");
+}
+
+std::vector<std::string> SsnFormat::DefaultWarm() const {
+  if (keep_serial_) return {};
+  return {"issuable"};
 }
 
 }  // namespace riffle

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/format/format.h"
+#include "core/format/options.h"
 
 namespace riffle {
 
@@ -13,14 +14,23 @@ namespace riffle {
 // "issuable". Any other nine digits, such as an ITIN, stay in the domain "other".
 class SsnFormat final : public Format {
  public:
+  explicit SsnFormat(bool keep_serial = false) : keep_serial_(keep_serial) {}
+
   std::string_view name() const override { return "ssn"; }
+  std::vector<std::string> Settings() const override;
+  FormatDescription Describe() const override;
   MaybeError Split(Direction direction, std::string_view value, Ranked& out) const override;
   std::string Join(Direction direction, std::string_view value,
                    const Ranked& ranked) const override;
   absl::StatusOr<Domain> NamedDomain(std::string_view name) const override;
-  std::vector<std::string> DefaultWarm() const override { return {"issuable"}; }
+  std::vector<std::string> DefaultWarm() const override;
   bool IsConstantTime() const override { return true; }
+
+ private:
+  bool keep_serial_;  // The last four digits.
 };
+
+FormatOrError MakeSsnFormat(const FormatOptions& options);
 
 }  // namespace riffle
 

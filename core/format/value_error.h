@@ -21,6 +21,11 @@ enum class Reason {
   kUnexpectedTweak = 10,
   kUnsupportedDomain = 11,
   kConstantTimeUnavailable = 12,
+  // The characters are allowed, but not so arranged: two @ signs, a 13th month.
+  kMalformedValue = 13,
+  // The value is not in the one spelling that its profile declares.
+  kWrongSpelling = 14,
+  kWrongChecksum = 15,
 };
 
 struct ValueError {
