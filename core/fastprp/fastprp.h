@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/aes/aes.h"
+#include "core/base/byte_stream.h"
 #include "core/base/cancellation.h"
 #include "core/base/direction.h"
 #include "core/keys/secret.h"
@@ -16,6 +17,7 @@
 namespace riffle {
 
 class CounterCache;
+struct PermutationView;
 
 // FastPRP (Stefanov and Shi, 2012): a permutation of 0 to N-1 that cannot be
 // told from a random one if AES is secure, however small N is and however many
@@ -28,9 +30,11 @@ class CounterCache;
 // cache is inside it, so counters can never be used with another key.
 //
 // WARNING: the time taken and the addresses read depend on the key and the value.
+// See constant_time/constant_time_prp.h for a mode in which they do not.
 class FastPrp {
  public:
   static constexpr uint64_t kMaxDomain = uint64_t{1} << 36;
+  static constexpr uint64_t kMaxTableDomain = uint64_t{1} << 20;
 
   // Create returns the permutation, with no cache, for a key of 16 or 32 bytes
   // and an `n` from 1 to kMaxDomain.
@@ -38,6 +42,11 @@ class FastPrp {
 
   // PaperStride returns the paper's choice of stride, 2 sqrt(n).
   static uint64_t PaperStride(uint64_t n);
+
+  // IncrementBytes returns the size of increment `index` of a cache whose first
+  // increment has `first_stride`, a whole number of AES blocks.
+  static size_t IncrementBytes(uint64_t n, uint64_t first_stride, size_t index);
+  static size_t TableBytes(uint64_t n) { return 2 * n * sizeof(uint32_t); }
 
   // WithCache returns this permutation with a new cache that has a counter every
   // `stride` bits. Any stride from 1 to kMaxDomain will do: it is rounded up to
@@ -54,9 +63,25 @@ class FastPrp {
   // there is no cache, or if the stride would not be whole blocks.
   absl::StatusOr<FastPrp> Grown(size_t increments, CancelCheck cancel = NeverCancel) const;
 
-  // Shrunk returns this permutation with at most its first `increments`. It
-  // scans and copies nothing.
+  // Shrunk returns this permutation with at most its first `increments`, and no
+  // table. It scans and copies nothing.
   FastPrp Shrunk(size_t increments) const;
+
+  // WithTable returns this permutation with every result stored, beside any
+  // cache that it has. It fails if n is over kMaxTableDomain.
+  absl::StatusOr<FastPrp> WithTable(CancelCheck cancel = NeverCancel) const;
+
+  // CompressIncrement writes one increment, entropy-coded. The bytes are as
+  // secret as the key.
+  absl::Status CompressIncrement(size_t index, ByteSink sink) const;
+
+  // GrownFromCompressed adds the next increment from what CompressIncrement
+  // wrote, with far less scanning than Grown.
+  //
+  // WARNING: altered bytes can give wrong results. If they were stored, `source`
+  // must authenticate them before it reports their end.
+  absl::StatusOr<FastPrp> GrownFromCompressed(uint64_t first_stride, ByteSource source,
+                                              CancelCheck cancel = NeverCancel) const;
 
   // Apply replaces each value by its image or, for kInverse, its preimage.
   // Batches are several times faster than single values. If a value is not below
@@ -75,6 +100,11 @@ class FastPrp {
   size_t increments() const;
   uint64_t stride() const;
   size_t cache_bytes() const;
+  bool has_table() const { return table_ != nullptr; }
+
+  // For other kernels. The view lasts as long as this object.
+  AesBackend backend() const { return aes_.backend(); }
+  PermutationView ExposeView() const;
 
  private:
   FastPrp(const Aes& aes, uint64_t n, std::shared_ptr<const CounterCache> cache)
@@ -86,6 +116,8 @@ class FastPrp {
   Aes aes_;
   uint64_t n_;
   std::shared_ptr<const CounterCache> cache_;
+  // Every image, then every preimage.
+  std::shared_ptr<SecretBuffer> table_;
 };
 
 }  // namespace riffle
