@@ -63,7 +63,7 @@ void DecompressLevel(const Aes& aes, const CachedLevel& shared_level, RiceReader
 
 absl::Status CompressLastIncrement(const CounterCache& cache, ByteSink sink) {
   RiceWriter writer(sink);
-  for (const CachedLevel level : cache.levels()) {
+  for (const CachedLevel& level : cache.levels()) {
     const int k = ParameterFor(level);
     for (uint64_t index = 1; index <= level.last_counter && writer.ok(); index += Step(level)) {
       writer.Write(level.SurplusAtCounter(index) - Predict(level, index), k);
