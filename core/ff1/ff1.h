@@ -54,8 +54,9 @@ class Ff1 {
   // The round function: the standard's y.
   Natural Y(size_t round, const Natural& half) const;
 
+  // Not inlined, so that a test can tell which instance holds a division.
   template <typename Modulus>
-  void ApplyToGroup(Direction direction, std::span<uint64_t> numbers) const;
+  [[gnu::noinline]] void ApplyToGroup(Direction direction, std::span<uint64_t> numbers) const;
 
   Aes aes_;
   uint32_t radix_;

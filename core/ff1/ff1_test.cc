@@ -114,6 +114,33 @@ TEST(Ff1DomainTest, WalksItsCycleAsTheReferenceDoes) {
     EXPECT_EQ(batch, ys);
     domain.ApplyToWords(Direction::kInverse, batch);
     EXPECT_EQ(batch, xs);
+    EXPECT_EQ(domain.ApplyInConstantTime(Direction::kForward, batch), 0U);
+    EXPECT_EQ(batch, ys);
+    EXPECT_EQ(domain.ApplyInConstantTime(Direction::kInverse, batch), 0U);
+    EXPECT_EQ(batch, xs);
+  }
+}
+
+TEST(Ff1DomainTest, FinishesAndCountsExactlyTheWalksThatOutlastThePadding) {
+  constexpr uint64_t kN = (1 << 20) + 1;
+  constexpr size_t kPasses = 2;
+  ASSERT_OK_AND_ASSIGN(const Ff1Domain domain, Ff1Domain::Create(Secret(32), kN, ""));
+  ASSERT_OK_AND_ASSIGN(const Ff1 ff1, Ff1::Create(*Aes::Create(Secret(32)), 2, 21, ""));
+  for (const Direction direction : {Direction::kForward, Direction::kInverse}) {
+    std::vector<uint64_t> values;
+    std::vector<uint64_t> expected;
+    size_t long_walks = 0;
+    for (uint64_t x = 0; x < 400; ++x) {
+      size_t passes = 1;
+      Natural y = ff1.Apply(direction, x);
+      for (; y >= kN; ++passes) y = ff1.Apply(direction, y);
+      long_walks += passes > kPasses ? 1 : 0;
+      values.push_back(x);
+      expected.push_back(y.word());
+    }
+    ASSERT_GT(long_walks, 50U);
+    EXPECT_EQ(domain.ApplyWithPassesForTest(kPasses, direction, values), long_walks);
+    EXPECT_EQ(values, expected);
   }
 }
 
