@@ -1,0 +1,152 @@
+// Bare rounds and decryption in bitsliced form, with no tables. Include rounds.h.
+
+#ifndef RIFFLE_CORE_AES_ROUNDS_PORTABLE_H_
+#define RIFFLE_CORE_AES_ROUNDS_PORTABLE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "core/aes/bitsliced.h"
+#include "core/aes/round_keys.h"
+
+namespace riffle::portable {
+
+RIFFLE_INLINE Vec LoadLanes(uint8_t* const* rows, size_t offset) {
+  return LoadVec(rows[0] + offset);
+}
+RIFFLE_INLINE void StoreLanes(Vec vec, uint8_t* const* rows, size_t offset) {
+  StoreVec(vec, rows[0] + offset);
+}
+
+// Sets blocks[i] to A(A(blocks[i]) ^ keys[i]), and clobbers `keys`. Sanitizers
+// would move the planes from registers to checked memory.
+__attribute__((noinline, no_sanitize("address", "undefined"))) inline void TwoRounds(Planes& blocks,
+                                                                                     Planes& keys) {
+  Transpose(blocks);
+  Transpose(keys);
+  for (size_t round = 0; round < 2; ++round) {
+    SubBytes(blocks);
+    ShiftRows(blocks);
+    MixColumns(blocks);
+    if (round == 0) {
+      RIFFLE_UNROLL
+      for (size_t p = 0; p < 8; ++p) blocks[p] ^= keys[p];
+    }
+  }
+  Transpose(blocks);
+}
+
+// The loops stay rolled: beside the rounds they cost little, and kernels have
+// hundreds of these calls.
+template <size_t N, typename StepAt>
+__attribute__((noinline)) void FeistelSteps(StepAt step_at) {
+  static_assert(N <= kPipelineVecs);
+  Planes blocks = {};
+  Planes keys = {};
+  Vec* targets[N];
+  for (size_t i = 0; i < N; ++i) {
+    const FeistelStep step = step_at(i);
+    blocks[i] = step.source;
+    keys[i] = step.key;
+    targets[i] = step.target;
+  }
+  TwoRounds(blocks, keys);
+  for (size_t i = 0; i < N; ++i) *targets[i] ^= blocks[i];
+}
+
+// Undoes the S-box's affine map, whose inverse has the constant 5.
+RIFFLE_INLINE void InverseAffineMap(Planes& v) {
+  Planes mapped;
+  RIFFLE_UNROLL
+  for (size_t p = 0; p < 8; ++p) mapped[p] = v[(p + 2) % 8] ^ v[(p + 5) % 8] ^ v[(p + 7) % 8];
+  RIFFLE_UNROLL
+  for (size_t p = 0; p < 8; ++p) v[p] = p == 0 || p == 2 ? ~mapped[p] : mapped[p];
+}
+
+// The S-box is inversion in GF(256) and then the affine map, and inversion is
+// its own inverse. So the forward circuit serves here too.
+RIFFLE_INLINE void InverseSubBytes(Planes& v) {
+  InverseAffineMap(v);
+  SubBytes(v);
+  InverseAffineMap(v);
+}
+
+RIFFLE_INLINE void InverseShiftRows(Planes& v) {
+  RIFFLE_UNROLL
+  for (Vec& plane : v) {
+    // Rows 1 and 2 move two columns, then rows 1 and 3 move one.
+    plane ^= (plane ^ __builtin_shufflevector(plane, plane, 2, 3, 0, 1)) & 0x00ffff00;
+    plane ^= (plane ^ __builtin_shufflevector(plane, plane, 1, 2, 3, 0)) & 0xff00ff00;
+  }
+}
+
+// The inverse matrix is MixColumns after adding 4 (a[r] + a[r+2]) to row r.
+RIFFLE_INLINE void InverseMixColumns(Planes& v) {
+  Planes sums;
+  RIFFLE_UNROLL
+  for (size_t p = 0; p < 8; ++p) sums[p] = v[p] ^ ((v[p] >> 16) | (v[p] << 16));
+  RIFFLE_UNROLL
+  for (size_t p = 2; p < 8; ++p) v[p] ^= sums[p - 2];
+  // The top two planes overflow, and are reduced by x^8 = x^4 + x^3 + x + 1.
+  RIFFLE_UNROLL
+  for (size_t p = 0; p < 2; ++p) {
+    v[p] ^= sums[6 + p];
+    v[p + 1] ^= sums[6 + p];
+    v[p + 3] ^= sums[6 + p];
+    v[p + 4] ^= sums[6 + p];
+  }
+  MixColumns(v);
+}
+
+class InverseCipher {
+ public:
+  explicit InverseCipher(const RoundKeys& keys) : rounds_(keys.rounds) {
+    for (size_t round = 0; round <= rounds_; ++round) {
+      for (Vec& copy : keys_[round]) copy = LoadVec(&keys.words[4 * round]);
+      Transpose(keys_[round]);
+    }
+  }
+  InverseCipher(const InverseCipher&) = delete;
+  InverseCipher& operator=(const InverseCipher&) = delete;
+  ~InverseCipher() { explicit_bzero(keys_, sizeof(keys_)); }
+
+  template <size_t N>
+  RIFFLE_INLINE void Decrypt(Vec (&vecs)[N]) const {
+    static_assert(N <= kPipelineVecs);
+    DecryptUpToEight(vecs, N);
+  }
+
+ private:
+  __attribute__((noinline, no_sanitize("address", "undefined"))) void DecryptUpToEight(
+      Vec* blocks, size_t count) const {
+    Planes state;
+    RIFFLE_UNROLL
+    for (size_t i = 0; i < 8; ++i) state[i] = i < count ? blocks[i] : Vec{};
+    Transpose(state);
+    for (size_t round = rounds_; round > 0; --round) {
+      AddRoundKey(round, state);
+      if (round < rounds_) InverseMixColumns(state);
+      InverseShiftRows(state);
+      InverseSubBytes(state);
+    }
+    AddRoundKey(0, state);
+    Transpose(state);
+    RIFFLE_UNROLL
+    for (size_t i = 0; i < 8; ++i) {
+      if (i < count) blocks[i] = state[i];
+    }
+  }
+
+  RIFFLE_INLINE void AddRoundKey(size_t round, Planes& state) const {
+    RIFFLE_UNROLL
+    for (size_t p = 0; p < 8; ++p) state[p] ^= keys_[round][p];
+  }
+
+  Planes keys_[RoundKeys::kMaxRounds + 1];
+  size_t rounds_;
+};
+
+}  // namespace riffle::portable
+
+#endif  // RIFFLE_CORE_AES_ROUNDS_PORTABLE_H_
