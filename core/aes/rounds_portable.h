@@ -19,6 +19,9 @@ RIFFLE_INLINE void StoreLanes(Vec vec, uint8_t* const* rows, size_t offset) {
   StoreVec(vec, rows[0] + offset);
 }
 
+inline constexpr size_t kFeistelChains = 8;
+inline constexpr size_t kSweepVecs = 8;
+
 // Sets blocks[i] to A(A(blocks[i]) ^ keys[i]), and clobbers `keys`. Sanitizers
 // would move the planes from registers to checked memory.
 __attribute__((noinline, no_sanitize("address", "undefined"))) inline void TwoRounds(Planes& blocks,

@@ -40,6 +40,9 @@ RIFFLE_INLINE Vec LastInverseRound(Vec state, Vec key) { return _mm_aesdeclast_s
 
 #endif
 
+inline constexpr size_t kFeistelChains = 10;
+inline constexpr size_t kSweepVecs = 4;
+
 template <size_t N, typename StepAt>
 RIFFLE_INLINE void FeistelSteps(StepAt step_at) {
   RIFFLE_UNROLL
