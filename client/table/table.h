@@ -84,6 +84,11 @@ struct Options {
   // Both are found from the file unless they are set.
   std::optional<char> delimiter;
   std::optional<Encoding> encoding;
+  // For a CSV file that is refused because plaintext might slip through: how many
+  // rows at the top to copy unchecked (--title-rows), and whether a quoted cell
+  // may hold lines that look like rows (--trust-quotes).
+  size_t title_rows = 0;
+  bool trust_quotes = false;
 
   // 0 is one for each core.
   size_t threads = 0;
@@ -91,7 +96,7 @@ struct Options {
   bool show_progress = false;
   // About how much of the file a thread takes at once.
   size_t chunk_bytes = 256 << 10;
-  // A longer record is an error, which bounds the memory used.
+  // A record longer than this and a chunk together is an error, which bounds memory.
   size_t max_record_bytes = 16 << 20;
 };
 

@@ -1,0 +1,373 @@
+#include "client/table/csv_layout.h"
+
+#include <algorithm>
+#include <numeric>
+#include <span>
+#include <tuple>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "client/table/csv_record.h"
+#include "client/table/text.h"
+#include "core/base/status_macros.h"
+
+namespace riffle::table {
+namespace {
+
+constexpr std::string_view kDelimiters = ",;\t|";
+constexpr size_t kSampleRows = 100;
+
+struct Row : CsvRecord {
+  size_t offset = 0;
+  Position position;
+};
+
+// The first rows of a file, under one delimiter.
+struct Sample {
+  char delimiter;
+  std::vector<Row> rows;
+  // Where the row after them starts.
+  size_t end_offset;
+  Position end_position;
+  // The header or, where columns go by number, the first row that is not empty.
+  const Row* header = nullptr;
+};
+
+template <typename... Parts>
+absl::Status Refusal(const Parts&... parts) {
+  return absl::InvalidArgumentError(absl::StrCat(parts...));
+}
+
+bool CanDelimit(char c) {
+  return absl::ascii_isascii(c) && !absl::ascii_isalnum(c) && !absl::StrContains("\" \r\n", c);
+}
+
+// Returns the delimiter that Excel's first line, such as `sep=;`, declares.
+std::optional<char> DeclaredDelimiter(std::string_view line) {
+  if (line.starts_with('"')) line.remove_prefix(1);
+  if (line.size() < 5 || !absl::StartsWithIgnoreCase(line, "sep=") || !CanDelimit(line[4])) {
+    return std::nullopt;
+  }
+  if (line.find_first_not_of("\" ,;\t|", 5) != kNotFound) return std::nullopt;
+  return line[4];
+}
+
+Sample ReadSample(std::string_view top, bool is_whole, size_t start, char delimiter,
+                  size_t skipped_rows) {
+  Sample sample{delimiter, {}, start, {}};
+  while (sample.end_offset < top.size() && sample.rows.size() < kSampleRows) {
+    Row row;
+    row.offset = sample.end_offset;
+    row.position = sample.end_position;
+    const size_t next = ParseCsvRecord(top, row.offset, delimiter, row);
+    if (next == top.size() && !is_whole) break;
+    sample.end_offset = next;
+    sample.end_position = row.position + Position{1, 1 + row.quoted_line_breaks};
+    if (row.position.row >= skipped_rows || row.has_unclosed_quote) {
+      sample.rows.push_back(std::move(row));
+    }
+  }
+  return sample;
+}
+
+// Splits "name#2" or "#2". The number is 0 if there is none.
+std::pair<std::string_view, size_t> SplitNumber(std::string_view name) {
+  const size_t mark = name.rfind('#');
+  size_t number = 0;
+  if (mark == kNotFound || !absl::SimpleAtoi(name.substr(mark + 1), &number)) return {name, 0};
+  return {name.substr(0, mark), number};
+}
+
+bool IsColumnNumber(std::string_view name) {
+  const auto [header, number] = SplitNumber(name);
+  return header.empty() && number > 0;
+}
+
+// Returns the fields of `row` that `name` could mean.
+std::vector<size_t> FieldsNamed(const Row& row, std::string_view name) {
+  const auto [base, number] = SplitNumber(name);
+  if (IsColumnNumber(name)) {
+    return number <= row.fields.size() ? std::vector{number - 1} : std::vector<size_t>{};
+  }
+  const std::string key = HeaderKey(name);
+  const std::string base_key = HeaderKey(base);
+  std::vector<size_t> exact, loose, numbered;
+  for (size_t i = 0; i < row.fields.size(); ++i) {
+    const std::string header = row.fields[i].Value();
+    if (absl::StripAsciiWhitespace(header) == absl::StripAsciiWhitespace(name)) exact.push_back(i);
+    const std::string header_key = HeaderKey(header);
+    if (header_key.empty()) continue;
+    if (header_key == key) loose.push_back(i);
+    if (header_key == base_key) numbered.push_back(i);
+  }
+  if (!exact.empty()) return exact;
+  if (loose.empty() && number > 0 && number <= numbered.size()) return {numbered[number - 1]};
+  return loose;
+}
+
+size_t CountNamed(const Row& row, std::span<const std::string_view> names) {
+  return std::ranges::count_if(names, [&](auto name) { return !FieldsNamed(row, name).empty(); });
+}
+
+const Row* FindHeader(const Sample& sample, std::span<const std::string_view> names) {
+  const Row* header = nullptr;
+  for (const Row& row : sample.rows) {
+    const size_t filled = row.CountFilled();
+    if (filled <= (header ? header->CountFilled() : 0)) continue;
+    if (CountNamed(row, names) < names.size()) continue;
+    header = &row;
+    // A shorter row could be a title, such as "Date,2024-01-31".
+    if (filled > 2 || names.empty()) break;
+  }
+  return header;
+}
+
+size_t EditDistance(std::string_view a, std::string_view b) {
+  std::vector<size_t> costs(b.size() + 1);
+  std::iota(costs.begin(), costs.end(), 0);
+  for (const char c : a) {
+    size_t diagonal = costs[0]++;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      const size_t cost = std::min({diagonal + (c != b[j - 1]), costs[j] + 1, costs[j - 1] + 1});
+      diagonal = std::exchange(costs[j], cost);
+    }
+  }
+  return costs.back();
+}
+
+// Lists no headers: in a file that has none, they would be somebody's data.
+absl::Status MissingHeader(std::span<const Sample> samples,
+                           std::span<const std::string_view> names) {
+  const Row* best = nullptr;
+  std::pair<size_t, size_t> best_score;
+  for (const Sample& sample : samples) {
+    for (const Row& row : sample.rows) {
+      const size_t named = CountNamed(row, names);
+      const std::pair score(named, named > 0 || row.CountFilled() < 2 ? row.CountFilled() : 2);
+      if (score > best_score) std::tie(best, best_score) = std::pair(&row, score);
+    }
+  }
+  if (best == nullptr) {
+    return Refusal("found no rows: the file is empty, or its first row never ends");
+  }
+  const uint64_t number = best->position.row + 1;
+  if (best->has_unclosed_quote) return Refusal("row ", number, ": ", kUnclosedQuote);
+  const std::string_view name =
+      *std::ranges::find_if(names, [&](auto name) { return FieldsNamed(*best, name).empty(); });
+  const std::string missing = absl::StrCat("no column is headed ", Quoted(name));
+  if (best->text.starts_with("{\"")) return Refusal(missing, "; for JSON Lines, give --jsonl");
+  if (best->fields.size() == 1) {
+    return Refusal(missing, "; row ", number, " is one cell, so the file may need --delimiter");
+  }
+  const std::string key = HeaderKey(name);
+  for (size_t i = 0; i < best->fields.size(); ++i) {
+    const std::string other = HeaderKey(best->fields[i].text);
+    if (other.size() < 3 || other.size() > 100) continue;
+    if (absl::StrContains(other, key) || absl::StrContains(key, other) ||
+        EditDistance(key, other) <= (key.size() + 2) / 4) {
+      return Refusal(missing, "; column ", i + 1, " of row ", number, " has a similar name");
+    }
+  }
+  return Refusal(missing, " (row ", number, " has ", best->fields.size(),
+                 " columns); in a file with no header, choose a column by number, as in \"#2\"");
+}
+
+// Returns the rows of the sample that hold data.
+std::vector<const Row*> DataRows(const Sample& sample, const Row* first) {
+  std::vector<const Row*> rows;
+  for (const Row& row : std::span(sample.rows).subspan(first - sample.rows.data())) {
+    if (row.CountFilled() > 0) rows.push_back(&row);
+  }
+  return rows;
+}
+
+bool HaveWidth(std::span<const Row* const> rows, size_t width) {
+  return std::ranges::all_of(rows, [&](const Row* row) { return row->fields.size() == width; });
+}
+
+absl::StatusOr<const Sample*> ChooseDelimiter(std::span<const Sample> samples,
+                                              std::span<const std::string_view> names) {
+  std::vector<const Sample*> best;
+  int best_score = 0;
+  for (const Sample& sample : samples) {
+    if (sample.header == nullptr) continue;
+    const size_t width = sample.header->fields.size();
+    const int score = width == 1 ? 1 : 2 + HaveWidth(DataRows(sample, sample.header), width);
+    if (score > best_score) best.clear();
+    if (score >= best_score) best.push_back(&sample);
+    best_score = std::max(best_score, score);
+  }
+  if (best.empty()) return MissingHeader(samples, names);
+  if (best.size() == 1 || best_score == 1) return best.front();
+  return Refusal("the delimiter could be ", Quoted({&best[0]->delimiter, 1}), " or ",
+                 Quoted({&best[1]->delimiter, 1}), "; give --delimiter");
+}
+
+absl::StatusOr<size_t> FindField(const Row& header, std::string_view name) {
+  std::vector<size_t> fields = FieldsNamed(header, name);
+  if (fields.size() == 1) return fields.front();
+  if (fields.empty()) {
+    return Refusal("there is no column ", Quoted(name), ": row ", header.position.row + 1,
+                   " has only ", header.fields.size());
+  }
+  for (size_t& field : fields) ++field;
+  return Refusal(Quoted(name), " heads columns ", absl::StrJoin(fields, " and "), "; choose as in ",
+                 Quoted(absl::StrCat(name, "#1")), " and ", Quoted(absl::StrCat(name, "#2")));
+}
+
+absl::Status FindFields(const Row& header, const Options& options, CsvLayout& layout) {
+  if (!options.tweak_column.empty()) {
+    RIFFLE_ASSIGN_OR_RETURN(layout.tweak, FindField(header, options.tweak_column));
+  }
+  if (!options.version_column.empty()) {
+    RIFFLE_ASSIGN_OR_RETURN(layout.version, FindField(header, options.version_column));
+  }
+  for (const Column& column : options.columns) {
+    RIFFLE_ASSIGN_OR_RETURN(const size_t field, FindField(header, column.name));
+    if (std::ranges::count(layout.chosen, field) > 0) {
+      return Refusal("column ", Quoted(column.name), " is chosen twice");
+    }
+    if (field == layout.tweak || field == layout.version) {
+      return Refusal("column ", Quoted(column.name),
+                     " gives the tweak or key version, so it must stay as it is");
+    }
+    layout.chosen.push_back(field);
+  }
+  return absl::OkStatus();
+}
+
+// Some programs end every row with a delimiter, but not the header, or the reverse.
+size_t WidthOfData(const Row& header, std::span<const Row* const> rows, const CsvLayout& layout) {
+  const size_t width = header.fields.size();
+  const auto ends_empty = [](const Row* row) { return IsBlank(row->fields.back().text); };
+  size_t longer = 0;
+  size_t shorter = 0;
+  for (const Row* row : rows) {
+    if (row->text == header.text) continue;
+    if (row->fields.size() == width) return width;
+    longer += row->fields.size() == width + 1 && ends_empty(row);
+    shorter += row->fields.size() == width - 1;
+  }
+  if (2 * longer > rows.size()) return width + 1;
+  const size_t last_used = std::max(
+      {std::ranges::max(layout.chosen), layout.tweak.value_or(0), layout.version.value_or(0)});
+  const bool can_drop = ends_empty(&header) && last_used + 1 < width;
+  return can_drop && 2 * shorter > rows.size() ? width - 1 : width;
+}
+
+// Returns whether a row above the header is safe to copy. A file that was sorted, or
+// joined from parts, can have data there.
+bool IsTitle(const Row& row, size_t width, const CsvLayout& layout) {
+  const size_t filled = row.CountFilled();
+  if (filled == 0) return true;
+  if (row.has_unclosed_quote) return false;
+  for (const CsvField& field : row.fields) {
+    for (const char delimiter : kDelimiters) {
+      const size_t count = std::ranges::count(field.text, delimiter);
+      if (count >= std::max<size_t>(width - 1, row.quoted_line_breaks > 0 ? 1 : 2)) return false;
+    }
+  }
+  const std::string_view first = absl::StripAsciiWhitespace(row.fields.front().text);
+  const bool is_full = row.fields.size() == width;
+  if (first.starts_with('#') && (filled == 1 || row.fields.size() < width)) return true;
+  if (first.ends_with(':') && filled <= 2) return true;
+  const bool misses_chosen = std::ranges::all_of(layout.chosen, [&](size_t field) {
+    return field >= row.fields.size() || IsBlank(row.fields[field].text);
+  });
+  if (misses_chosen && (is_full || (filled <= 2 && ReadsAsWords(first)))) return true;
+  return (filled == 1 || 2 * row.fields.size() <= width) &&
+         std::ranges::all_of(row.fields, [](auto& field) { return ReadsAsWords(field.text); });
+}
+
+absl::Status CheckRowsAbove(const Sample& sample, const CsvLayout& layout) {
+  const Row& header = *sample.header;
+  const std::span<const Row> above(sample.rows.data(), &header);
+  // In a list of names, only an empty row tells a title from a name.
+  const bool is_set_apart = header.fields.size() > 1 || above.empty() ||
+                            above.back().CountFilled() == 0 || above.front().text.starts_with('#');
+  for (const Row& row : above) {
+    if (is_set_apart && IsTitle(row, header.fields.size(), layout)) continue;
+    return Refusal("row ", row.position.row + 1, " is above the header in row ",
+                   header.position.row + 1,
+                   " but may be data, which would stay in the clear; if it is a title, give "
+                   "--title-rows ",
+                   header.position.row);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<CsvLayout> LayOut(const Sample& sample, bool has_header, const Options& options) {
+  const Row& header = *sample.header;
+  CsvLayout layout{.delimiter = sample.delimiter,
+                   .body_offset = header.offset,
+                   .body_position = header.position,
+                   .width = header.fields.size()};
+  const uint64_t number = header.position.row + 1;
+  if (header.has_unclosed_quote) return Refusal("row ", number, ": ", kUnclosedQuote);
+  RIFFLE_RETURN_IF_ERROR(FindFields(header, options, layout));
+  if (!has_header) return layout;
+
+  RIFFLE_RETURN_IF_ERROR(CheckRowsAbove(sample, layout));
+  if (!options.trust_quotes && HidesRows(header, layout.delimiter, layout.chosen)) {
+    return Refusal("row ", number, ": ", kHiddenRows);
+  }
+  for (const CsvField& field : header.fields) layout.header_keys.push_back(HeaderKey(field.text));
+  const Row* next = &header + 1;
+  const bool is_last = &header == &sample.rows.back();
+  layout.body_offset = is_last ? sample.end_offset : next->offset;
+  layout.body_position = is_last ? sample.end_position : next->position;
+  layout.width = WidthOfData(header, DataRows(sample, next), layout);
+  return layout;
+}
+
+}  // namespace
+
+absl::StatusOr<CsvLayout> FindCsvLayout(std::string_view top, bool is_whole,
+                                        const Options& options) {
+  std::vector<std::string_view> names = {options.tweak_column, options.version_column};
+  for (const Column& column : options.columns) names.push_back(column.name);
+  std::erase_if(names, [](auto name) { return name.empty() || IsColumnNumber(name); });
+
+  const size_t start = top.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
+  const std::optional<char> declared =
+      DeclaredDelimiter(top.substr(start, FindLineBreak(top, start) - start));
+  const std::optional<char> known = options.delimiter ? options.delimiter : declared;
+  if (known && !CanDelimit(*known)) return ParseDelimiter({&*known, 1}).status();
+  const size_t skipped_rows = std::max<size_t>(options.title_rows, declared.has_value());
+
+  std::vector<Sample> samples;
+  for (const char delimiter : known ? std::string_view(&*known, 1) : kDelimiters) {
+    samples.push_back(ReadSample(top, is_whole, start, delimiter, skipped_rows));
+  }
+  for (Sample& sample : samples) sample.header = FindHeader(sample, names);
+  RIFFLE_ASSIGN_OR_RETURN(const Sample* sample, ChooseDelimiter(samples, names));
+  return LayOut(*sample, /*has_header=*/!names.empty(), options);
+}
+
+std::string HeaderKey(std::string_view header) {
+  std::string key;
+  AppendLowerCase(absl::StripAsciiWhitespace(header), key);
+  std::erase_if(key, [](char c) { return absl::StrContains(" _-.\"\r\n", c); });
+  for (const std::string_view invisible : {kByteOrderMark, std::string_view("\u00A0")}) {
+    for (size_t at = 0; (at = key.find(invisible, at)) != kNotFound;) {
+      key.erase(at, invisible.size());
+    }
+  }
+  return key;
+}
+
+absl::StatusOr<char> ParseDelimiter(std::string_view text) {
+  if (text == "comma") return ',';
+  if (text == "semicolon") return ';';
+  if (text == "tab" || text == "\\t") return '\t';
+  if (text == "pipe") return '|';
+  if (text.size() == 1 && CanDelimit(text.front())) return text.front();
+  return Refusal(Quoted(text),
+                 " cannot be a delimiter; give comma, semicolon, tab, pipe or an ASCII mark");
+}
+
+}  // namespace riffle::table

@@ -1,0 +1,47 @@
+#ifndef RIFFLE_CLIENT_TABLE_CSV_LAYOUT_H_
+#define RIFFLE_CLIENT_TABLE_CSV_LAYOUT_H_
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/table/syntax.h"
+#include "client/table/table.h"
+
+namespace riffle::table {
+
+// What the top of a CSV file says about the rest.
+struct CsvLayout {
+  char delimiter = ',';
+  // Where the data starts. What comes before it is copied.
+  size_t body_offset = 0;
+  Position body_position;
+  // How many fields a row has.
+  size_t width = 0;
+  // The HeaderKey of each header. Empty if the file has none.
+  std::vector<std::string> header_keys;
+  // The field that holds each of Options::columns, the tweak and the key version.
+  std::vector<size_t> chosen;
+  std::optional<size_t> tweak;
+  std::optional<size_t> version;
+};
+
+// FindCsvLayout reads `top`, which is the start of a file or, if `is_whole`, all of it.
+absl::StatusOr<CsvLayout> FindCsvLayout(std::string_view top, bool is_whole,
+                                        const Options& options);
+
+// HeaderKey drops what people vary in a header: case, spaces and joining marks.
+std::string HeaderKey(std::string_view header);
+
+inline constexpr std::string_view kUnclosedQuote =
+    "a quote opens a cell and is not closed; a quote within a quoted cell must be doubled";
+inline constexpr std::string_view kHiddenRows =
+    "a quoted cell holds lines that look like rows, as if its quotes were strays, and they "
+    "would stay in the clear; if it is one cell, give --trust-quotes";
+
+}  // namespace riffle::table
+
+#endif  // RIFFLE_CLIENT_TABLE_CSV_LAYOUT_H_

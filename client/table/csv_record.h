@@ -1,0 +1,52 @@
+#ifndef RIFFLE_CLIENT_TABLE_CSV_RECORD_H_
+#define RIFFLE_CLIENT_TABLE_CSV_RECORD_H_
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The records of RFC 4180, as spreadsheets read them: any line break ends one, and
+// a quote is special only at the start of a field, where spaces may come before it.
+namespace riffle::table {
+
+struct CsvField {
+  enum class Form { kBare, kQuoted, kTextAfterQuote };
+
+  // For kQuoted, what is between the quotes. Otherwise the whole field.
+  std::string_view text;
+  Form form = Form::kBare;
+
+  bool HasDoubledQuotes() const;
+  std::string Value() const;
+};
+
+struct CsvRecord {
+  std::vector<CsvField> fields;
+  // Without its last line break.
+  std::string_view text;
+  size_t quoted_line_breaks = 0;
+  // If so, nothing from the last field on can be trusted.
+  bool has_unclosed_quote = false;
+
+  size_t CountFilled() const;
+};
+
+// ParseCsvRecord reads the record at `start`, and returns where the next one starts.
+size_t ParseCsvRecord(std::string_view text, size_t start, char delimiter, CsvRecord& record);
+
+// FindCsvCut is Syntax::FindCut. It looks only at quotes until it nears `at_least`.
+size_t FindCsvCut(std::string_view text, size_t at_least, char delimiter);
+
+// HidesRows returns whether a quoted field of `record` looks like rows of the same
+// table between two stray quotes, with values in the `chosen` columns.
+bool HidesRows(const CsvRecord& record, char delimiter, std::span<const size_t> chosen);
+
+// ReadsAsWords returns whether `text` is more like a title than like a number, an
+// identifier or an email address.
+bool ReadsAsWords(std::string_view text);
+
+}  // namespace riffle::table
+
+#endif  // RIFFLE_CLIENT_TABLE_CSV_RECORD_H_

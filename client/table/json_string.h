@@ -1,0 +1,25 @@
+#ifndef RIFFLE_CLIENT_TABLE_JSON_STRING_H_
+#define RIFFLE_CLIENT_TABLE_JSON_STRING_H_
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+// JSON has several spellings for a character, and a token must remember which its
+// value had. A *spelling* here is what is between the quotes of a well-formed string.
+namespace riffle::table {
+
+// Unescape returns the text of a spelling.
+std::string Unescape(std::string_view spelling);
+
+// HasUpperHex returns the case of the first hex letter in any \u escape of `json`.
+std::optional<bool> HasUpperHex(std::string_view json);
+
+// SpellLike appends a spelling of UTF-8 `text` with the escapes of `model`. It returns
+// false if the model's text, spelled like the result, would not give the model again.
+// Hex letters take their case from the model, or else from `upper_hex`.
+bool SpellLike(std::string_view model, std::string_view text, bool upper_hex, std::string& out);
+
+}  // namespace riffle::table
+
+#endif  // RIFFLE_CLIENT_TABLE_JSON_STRING_H_

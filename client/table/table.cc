@@ -1,0 +1,282 @@
+#include "client/table/table.h"
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "client/table/csv.h"
+#include "client/table/csv_layout.h"
+#include "client/table/json_lines.h"
+#include "client/table/rewriter.h"
+#include "client/table/streams.h"
+#include "client/table/syntax.h"
+#include "client/table/text.h"
+#include "core/base/status_macros.h"
+
+namespace riffle::table {
+namespace {
+
+// How much of a file's top decides its layout.
+constexpr size_t kTopBytes = 1 << 20;
+
+struct Chunk {
+  uint64_t number = 0;
+  std::string text;
+  // If so, `text` is empty: the next record has no end in sight.
+  bool is_too_long = false;
+  Charset charset;
+  std::optional<double> fraction_read;
+};
+
+absl::Status CheckEncoding(const Options& options, Charset charset) {
+  if (charset.encoding != Encoding::kWindows1252) return absl::OkStatus();
+  for (const Column& column : options.columns) {
+    if (column.traits.keeps_windows_1252) continue;
+    return UnfitProfile(column,
+                        "the file is Windows-1252, which lacks letters that a result could have; "
+                        "save it as UTF-8");
+  }
+  return absl::OkStatus();
+}
+
+// Takes rewritten chunks in the order of the file, and so knows their row numbers.
+class Collector {
+ public:
+  // `top` is what comes before the first chunk, encoded.
+  Collector(const Options& options, const Syntax& syntax, std::string input_name, Output& output,
+            std::string top)
+      : options_(options),
+        syntax_(syntax),
+        input_name_(std::move(input_name)),
+        output_(output),
+        progress_(options.show_progress && !output.IsTerminal()),
+        found_(syntax.sought().size()),
+        held_(std::move(top)) {}
+
+  absl::Status Add(const Chunk& chunk, const RewrittenChunk& rewritten) {
+    for (const Failure& failure : rewritten.blanked) {
+      progress_.Erase();
+      if (options_.on_blanked) options_.on_blanked(Describe(failure));
+    }
+    if (rewritten.fatal) return absl::InvalidArgumentError(Describe(*rewritten.fatal));
+    if (assumes_utf8_ && chunk.charset.encoding == Encoding::kWindows1252) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(input_name_,
+                       ": the file turns out to be Windows-1252, after results were written as "
+                       "UTF-8; give --encoding windows-1252"));
+    }
+    assumes_utf8_ |= rewritten.assumes_utf8;
+    position_ = position_ + rewritten.end;
+    summary_.rows += rewritten.summary.rows;
+    summary_.values += rewritten.summary.values;
+    summary_.failures += rewritten.summary.failures;
+    summary_.empty += rewritten.summary.empty;
+    for (size_t i = 0; i < found_.size(); ++i) found_[i] = found_[i] || rewritten.found[i];
+    progress_.Update(summary_.rows, chunk.fraction_read);
+    return Write(rewritten.bytes);
+  }
+
+  absl::StatusOr<Summary> Finish() {
+    if (summary_.rows > 0 && Missing() != nullptr) {
+      return NoMatch("; a path is keys joined by dots, and takes every element of an array");
+    }
+    RIFFLE_RETURN_IF_ERROR(output_.Write(held_));
+    RIFFLE_RETURN_IF_ERROR(output_.Finish());
+    return summary_;
+  }
+
+ private:
+  // A mistyped path leaves its field in the clear, and a stream cannot be taken back.
+  absl::Status Write(std::string_view bytes) {
+    if (output_.is_stream() && Missing() != nullptr) {
+      held_ += bytes;
+      if (held_.size() <= options_.max_record_bytes) return absl::OkStatus();
+      return NoMatch(absl::StrCat(" in the first ", position_.line,
+                                  " lines; if it comes later, write to a file with --output"));
+    }
+    RIFFLE_RETURN_IF_ERROR(output_.Write(std::exchange(held_, {})));
+    return output_.Write(bytes);
+  }
+
+  const std::string* Missing() const {
+    const size_t index = std::find(found_.begin(), found_.end(), false) - found_.begin();
+    return index < found_.size() ? &syntax_.sought()[index] : nullptr;
+  }
+
+  absl::Status NoMatch(std::string_view detail) const {
+    return absl::InvalidArgumentError(
+        absl::StrCat(input_name_, ": nothing matches the path ", Quoted(*Missing()), detail));
+  }
+
+  std::string Describe(const Failure& failure) const {
+    return absl::StrCat(input_name_, ": ",
+                        syntax_.Locate(position_ + failure.position, failure.column), ": ",
+                        Printable(failure.problem));
+  }
+
+  const Options& options_;
+  const Syntax& syntax_;
+  const std::string input_name_;
+  Output& output_;
+  ProgressBar progress_;
+  Position position_;
+  Summary summary_;
+  std::vector<bool> found_;
+  std::string held_;
+  bool assumes_utf8_ = false;
+};
+
+// Each thread reads a chunk, rewrites it and waits for its turn to write it. Memory
+// is thus one chunk for each thread, and the error reported is the file's first.
+class Pipeline {
+ public:
+  Pipeline(const Options& options, const Syntax& syntax, const TransformerFactory& new_transformer,
+           Input& input, Collector& collector)
+      : options_(options),
+        syntax_(syntax),
+        new_transformer_(new_transformer),
+        input_(input),
+        collector_(collector) {}
+
+  absl::Status Run(size_t threads) {
+    std::vector<std::jthread> helpers;
+    for (size_t i = 1; i < threads; ++i) helpers.emplace_back([this] { Work(); });
+    Work();
+    helpers.clear();
+    return status_;
+  }
+
+ private:
+  struct Worker {
+    std::unique_ptr<Transformer> transformer;
+    std::optional<Rewriter> rewriter;
+    Chunk chunk;
+    RewrittenChunk rewritten;
+  };
+
+  void Work() {
+    Worker worker;
+    while (true) {
+      std::unique_lock reading(read_mutex_);
+      if (is_over_) return;
+      worker.chunk.number = chunks_read_++;
+      absl::Status status = Read(worker.chunk);
+      const bool is_end = status.ok() && worker.chunk.text.empty() && !worker.chunk.is_too_long;
+      if (!status.ok() || worker.chunk.text.empty()) is_over_ = true;
+      reading.unlock();
+      if (is_end) return;
+      if (status.ok()) status = Rewrite(worker);
+      if (!status.ok() || worker.rewritten.fatal) is_over_ = true;
+
+      std::unique_lock writing(write_mutex_);
+      turn_.wait(writing, [&] { return chunks_written_ == worker.chunk.number; });
+      if (status_.ok()) status_ = status;
+      if (status_.ok()) status_ = collector_.Add(worker.chunk, worker.rewritten);
+      if (!status_.ok()) is_over_ = true;
+      ++chunks_written_;
+      turn_.notify_all();
+    }
+  }
+
+  absl::Status Read(Chunk& chunk) {
+    const size_t target = std::max<size_t>(options_.chunk_bytes, 1);
+    const size_t limit = target + options_.max_record_bytes;
+    std::string_view text;
+    size_t cut = kNotFound;
+    for (size_t size = target + target / 16; cut == kNotFound; size = std::min(2 * size, limit)) {
+      RIFFLE_ASSIGN_OR_RETURN(text, input_.Peek(size));
+      cut = syntax_.FindCut(text, target);
+      if (cut == kNotFound && text.size() < size) cut = text.size();
+      if (cut == kNotFound && size >= limit) cut = EndOfWholeRecords(text);
+    }
+    chunk.text = text.substr(0, cut);
+    chunk.is_too_long = cut == 0 && !text.empty();
+    chunk.charset = input_.charset();
+    chunk.fraction_read = input_.FractionRead();
+    input_.Skip(cut);
+    return WithContext(input_.name(), CheckEncoding(options_, chunk.charset));
+  }
+
+  size_t EndOfWholeRecords(std::string_view text) const {
+    size_t end = 0;
+    for (size_t size; (size = syntax_.FindCut(text.substr(end), 1)) != kNotFound;) end += size;
+    return end;
+  }
+
+  absl::Status Rewrite(Worker& worker) {
+    if (worker.chunk.is_too_long) {
+      const std::string problem =
+          absl::StrCat("the record is longer than ", options_.max_record_bytes, " bytes; ",
+                       options_.kind == Kind::kCsv ? "a quote may be unclosed"
+                                                   : "`jq -c '.[]'` splits an array into lines");
+      worker.rewritten = {.fatal = Failure{.problem = problem}};
+      return absl::OkStatus();
+    }
+    if (!worker.rewriter) {
+      const std::lock_guard lock(factory_mutex_);
+      RIFFLE_ASSIGN_OR_RETURN(worker.transformer, new_transformer_());
+      worker.rewriter.emplace(options_, syntax_, *worker.transformer);
+    }
+    return worker.rewriter->Rewrite(worker.chunk.text, worker.chunk.charset, worker.rewritten);
+  }
+
+  const Options& options_;
+  const Syntax& syntax_;
+  // Whether to read no more. Chunks that were read still take their turn.
+  std::atomic<bool> is_over_ = false;
+
+  std::mutex factory_mutex_;
+  const TransformerFactory& new_transformer_;
+
+  std::mutex read_mutex_;
+  Input& input_;
+  uint64_t chunks_read_ = 0;
+
+  std::mutex write_mutex_;
+  std::condition_variable turn_;
+  Collector& collector_;
+  uint64_t chunks_written_ = 0;
+  absl::Status status_;
+};
+
+// Also sets `header_size` to how much of `top` comes before the records.
+absl::StatusOr<std::unique_ptr<Syntax>> NewSyntax(const Options& options, std::string_view top,
+                                                  size_t& header_size) {
+  header_size = 0;
+  if (options.kind == Kind::kJsonLines) return NewJsonLinesSyntax(options, top);
+  RIFFLE_ASSIGN_OR_RETURN(CsvLayout layout, FindCsvLayout(top, top.size() < kTopBytes, options));
+  header_size = layout.body_offset;
+  return NewCsvSyntax(options, std::move(layout));
+}
+
+}  // namespace
+
+absl::StatusOr<Summary> TransformTable(const Options& options,
+                                       const TransformerFactory& new_transformer) {
+  if (options.columns.empty()) return absl::InvalidArgumentError("no column is chosen");
+  for (const Column& column : options.columns) {
+    if (IsBlank(column.name)) return absl::InvalidArgumentError("a chosen column has no name");
+  }
+  RIFFLE_ASSIGN_OR_RETURN(Input input, Input::Open(options));
+  RIFFLE_ASSIGN_OR_RETURN(const std::string_view top, input.Peek(kTopBytes));
+  size_t header_size;
+  const absl::StatusOr<std::unique_ptr<Syntax>> syntax = NewSyntax(options, top, header_size);
+  RIFFLE_RETURN_IF_ERROR(WithContext(input.name(), syntax.status()));
+  std::string header(top.substr(0, header_size));
+  Encode(input.charset().encoding.value_or(Encoding::kUtf8), header);
+  input.Skip(header_size);
+
+  RIFFLE_ASSIGN_OR_RETURN(Output output, Output::Open(options, input));
+  Collector collector(options, **syntax, input.name(), output, std::move(header));
+  const size_t threads =
+      options.threads > 0 ? options.threads : std::thread::hardware_concurrency();
+  RIFFLE_RETURN_IF_ERROR(
+      Pipeline(options, **syntax, new_transformer, input, collector).Run(threads));
+  return collector.Finish();
+}
+
+}  // namespace riffle::table

@@ -1,0 +1,69 @@
+#ifndef RIFFLE_CLIENT_TABLE_TEXT_H_
+#define RIFFLE_CLIENT_TABLE_TEXT_H_
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+// Small operations on UTF-8 text that may be damaged.
+namespace riffle::table {
+
+inline constexpr size_t kNotFound = std::string_view::npos;
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+inline constexpr char32_t kNotUtf8 = 0xFFFFFFFF;
+
+inline bool IsHighSurrogate(char32_t c) { return c >= 0xD800 && c < 0xDC00; }
+inline bool IsLowSurrogate(char32_t c) { return c >= 0xDC00 && c < 0xE000; }
+inline char32_t HighSurrogate(char32_t c) { return 0xD800 + ((c - 0x10000) >> 10); }
+inline char32_t LowSurrogate(char32_t c) { return 0xDC00 + (c & 0x3FF); }
+inline char32_t JoinSurrogates(char32_t high, char32_t low) {
+  return 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00);
+}
+
+// TakeCodePoint removes the first character of `text`, which is not empty. At a
+// malformed sequence it removes one byte and returns kNotUtf8. Like AppendUtf8,
+// it allows a lone surrogate, so that damaged UTF-16 can be copied.
+char32_t TakeCodePoint(std::string_view& text);
+void AppendUtf8(char32_t c, std::string& out);
+
+// AsciiPrefix returns how many bytes at the start of `text` are ASCII.
+size_t AsciiPrefix(std::string_view text);
+inline bool IsAscii(std::string_view text) { return AsciiPrefix(text) == text.size(); }
+// IsUtf8 allows no surrogates.
+bool IsUtf8(std::string_view text);
+
+// IsBlank returns whether `text` is only white space, or the end-of-file mark of DOS.
+inline bool IsBlank(std::string_view text) {
+  for (const char c : text) {
+    if (c != ' ' && c != '\t' && c != '\n' && c != '\r' && c != '\x1A') return false;
+  }
+  return true;
+}
+
+// FindLineBreak returns the index of the first CR or LF at or after `from`.
+size_t FindLineBreak(std::string_view text, size_t from);
+
+// SkipLineBreak returns the index after the CR, LF or CRLF at `at`, if there is one.
+inline size_t SkipLineBreak(std::string_view text, size_t at) {
+  if (at >= text.size()) return text.size();
+  return at + (text[at] == '\r' && at + 1 < text.size() && text[at + 1] == '\n' ? 2 : 1);
+}
+
+// CutAfterLineBreak is SkipLineBreak for text that may go on: kNotFound if `at` is,
+// or if the next byte would decide.
+inline size_t CutAfterLineBreak(std::string_view text, size_t at) {
+  if (at == kNotFound || text.substr(at) == "\r") return kNotFound;
+  return SkipLineBreak(text, at);
+}
+
+// AppendLowerCase lowers the letters of ASCII, Latin-1, Greek and Cyrillic.
+void AppendLowerCase(std::string_view text, std::string& out);
+
+// Printable escapes whatever could disturb a terminal or forge a line of a log.
+std::string Printable(std::string_view name);
+// Quoted is Printable, in double quotes.
+std::string Quoted(std::string_view name);
+
+}  // namespace riffle::table
+
+#endif  // RIFFLE_CLIENT_TABLE_TEXT_H_
