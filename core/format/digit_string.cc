@@ -3,15 +3,11 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
 #include "core/base/constant_time.h"
+#include "core/format/characters.h"
 
 namespace riffle {
 namespace {
-
-constexpr std::string_view kScientific =
-    "is part of a number in scientific notation; a spreadsheet has probably dropped digits, so "
-    "export the column again as text";
 
 // Calls `visit(index, is_digit)` for each byte of `text` until it returns false.
 template <typename Visit>
@@ -33,22 +29,14 @@ void ForEachByte(std::string_view text, Visit visit) {
 // A byte that is no digit is layout, or else makes the value invalid.
 char Reveal(char non_digit) { return static_cast<char>(ct::Declassify(non_digit)); }
 
-ValueError BadCharacter(size_t index, std::string_view problem) {
-  // Every byte before it is ASCII, so bytes and characters agree.
-  return {Reason::kInvalidCharacter, absl::StrCat("character ", index + 1, " ", problem),
-          index + 1};
-}
-
-// Whether `text` looks like 4.11111E+15, which is how a spreadsheet saves a long number.
-bool IsScientific(std::string_view text) {
-  std::string shape;  // Each run of digits becomes one 0.
+// Returns `text` with a 0 for each digit, which leaves nothing secret.
+std::string Masked(std::string_view text) {
+  std::string masked;
   ForEachByte(text, [&](size_t i, bool is_digit) {
-    if (!is_digit) shape += absl::ascii_toupper(Reveal(text[i]));
-    if (is_digit && !shape.ends_with('0')) shape += '0';
+    masked += is_digit ? '0' : Reveal(text[i]);
     return true;
   });
-  const std::string_view bare = absl::StripAsciiWhitespace(shape);
-  return bare == "0E+0" || bare == "0.0E+0" || bare == "0,0E+0" || bare == "0.0E0";
+  return masked;
 }
 
 // Also calls `on_separator(index, character)` for each separator.
@@ -66,7 +54,8 @@ MaybeError Read(std::string_view text, std::string_view separators, Digits& out,
     }
     const char other = Reveal(text[i]);
     if (std::ranges::count(separators, other) == 0) {
-      error = BadCharacter(i, IsScientific(text) ? kScientific : "is not a digit or a separator");
+      error = BadCharacter(Masked(text), i,
+                           IsScientific(text) ? kScientific : "is not a digit or a separator");
       return false;
     }
     on_separator(i, other);
@@ -77,6 +66,15 @@ MaybeError Read(std::string_view text, std::string_view separators, Digits& out,
 }
 
 }  // namespace
+
+bool IsScientific(std::string_view text) {
+  std::string shape;  // Each run of digits becomes one 0.
+  for (const char character : Masked(text)) {
+    if (character != '0' || !shape.ends_with('0')) shape += absl::ascii_toupper(character);
+  }
+  const std::string_view core = TrimSpaces(shape);
+  return core == "0E+0" || core == "0.0E+0" || core == "0,0E+0" || core == "0.0E0";
+}
 
 MaybeError ReadDigits(std::string_view text, std::string_view separators, Digits& out) {
   return Read(text, separators, out, [](size_t /*index*/, char /*separator*/) {});
@@ -91,7 +89,7 @@ MaybeError ReadIdentifier(std::string_view text, Digits& out) {
     dot_index = index;
   });
   if (error.has_value() || dots != 1) return error;
-  return BadCharacter(dot_index, "is a decimal point; was the value saved as a number?");
+  return BadCharacter(Masked(text), dot_index, kDecimalPoint);
 }
 
 std::string ReplaceDigits(std::string_view layout, std::span<const uint8_t> digits) {

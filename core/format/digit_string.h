@@ -21,6 +21,16 @@ inline constexpr size_t kWordDigits = 19;
 // Each from 0 to 9.
 using Digits = absl::InlinedVector<uint8_t, 32>;
 
+// What a spreadsheet does to a value that it takes for a number, for BadCharacter.
+inline constexpr std::string_view kDecimalPoint =
+    "is a decimal point; was the value saved as a number?";
+inline constexpr std::string_view kScientific =
+    "is part of a number in scientific notation; a spreadsheet has probably dropped digits, so "
+    "export the column again as text";
+
+// IsScientific returns whether `text` looks like 4.11111E+15.
+bool IsScientific(std::string_view text);
+
 // ReadDigits puts the digits of `text` in `out`. Any other character must be
 // one of the ASCII `separators`.
 MaybeError ReadDigits(std::string_view text, std::string_view separators, Digits& out);

@@ -27,7 +27,6 @@ struct KeptEnds {
 
   size_t total() const { return first + last; }
   bool any() const { return total() > 0; }
-  bool Keeps(size_t index, size_t length) const { return index < first || index + last >= length; }
 
   // Check refuses a value of `length` `units`, such as "digits", that would pass through whole.
   MaybeError Check(size_t length, std::string_view units) const {

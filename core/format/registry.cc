@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "core/format/card.h"
 #include "core/format/digits.h"
+#include "core/format/factories.h"
 #include "core/format/ssn.h"
 
 namespace riffle {
@@ -27,6 +28,20 @@ std::vector<Entry> Entries() {
       {"digits", MakeDigitsFormat, {"keep_first", "keep_last"}},
       {"ssn", MakeSsnFormat, {"keep_last"}},
       {"card", MakeCardFormat, {"eight_digit_bin", "fail_luhn"}},
+      {"phone", MakePhoneFormat, {"keep_first", "keep_last"}},
+      {"email", MakeEmailFormat, {"keep_domain", "keep_first", "keep_last"}},
+      {"date", MakeDateFormat, {"keep_year", "max_date", "min_date", "pattern"}},
+      {"text", MakeTextFormat, {"keep_first", "keep_last", "separators"}},
+      {"ipv4", MakeIpv4Format, {"keep_prefix_bits", "zero_padded"}},
+      {"ipv6", MakeIpv6Format, {"keep_prefix_bits", "uppercase", "zero_padded"}},
+      {"iban", MakeIbanFormat, {"keep_first", "keep_last"}},
+      {"uuid", MakeUuidFormat, {"uppercase"}},
+      {"integer", MakeIntegerFormat, {"max", "min"}, "max"},
+      {"alphabet",
+       MakeAlphabetFormat,
+       {"alphabet", "keep_first", "keep_last", "separators"},
+       "alphabet"},
+      {"regex", MakeRegexFormat, {"pattern"}, "pattern"},
   };
 }
 

@@ -10,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "core/format/format.h"
 
 // What the formats share in checking and reporting their settings.
 
@@ -17,6 +18,12 @@ namespace riffle {
 
 inline absl::Status BadSetting(std::string_view name, std::string_view problem) {
   return absl::InvalidArgumentError(absl::StrCat(name, ": ", problem));
+}
+
+// OnlyDomain is Format::NamedDomain for a format with one domain.
+inline absl::StatusOr<Domain> OnlyDomain(std::string_view name, Domain domain) {
+  if (name != "all") return absl::InvalidArgumentError("the one domain of this format is all");
+  return domain;
 }
 
 // Builds the result of Format::Settings.

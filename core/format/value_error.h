@@ -39,6 +39,12 @@ struct ValueError {
 // Empty on success.
 using MaybeError = std::optional<ValueError>;
 
+// The error for a value whose domain holds nothing else.
+inline ValueError OnlyCandidate() {
+  return {Reason::kUnsupportedDomain,
+          "the value is the only one of its shape, so it would be its own token"};
+}
+
 }  // namespace riffle
 
 #endif  // RIFFLE_CORE_FORMAT_VALUE_ERROR_H_

@@ -3,6 +3,7 @@
 #include <openssl/bn.h>
 #include <openssl/crypto.h>
 
+#include <array>
 #include <bit>
 
 #include "absl/log/check.h"
@@ -38,6 +39,13 @@ Natural Natural::Power(uint64_t base, size_t exponent) {
   return result;
 }
 
+Natural Natural::FromWide(absl::uint128 wide) {
+  if (absl::Uint128High64(wide) == 0) return absl::Uint128Low64(wide);
+  std::array<uint8_t, 16> bytes;
+  for (size_t i = bytes.size(); i-- > 0; wide >>= 8) bytes[i] = static_cast<uint8_t>(wide);
+  return FromBigEndian(bytes);
+}
+
 Natural Natural::FromBigEndian(std::span<const uint8_t> bytes) {
   Big big = NewBig();
   CHECK(BN_bin2bn(bytes.data(), static_cast<int>(bytes.size()), big.get()) != nullptr);
@@ -55,6 +63,15 @@ std::string Natural::ToDecimal() const {
   std::string decimal = digits;
   OPENSSL_clear_free(digits, decimal.size());
   return decimal;
+}
+
+absl::uint128 Natural::ToWide() const {
+  if (is_word()) return word_;
+  std::array<uint8_t, 16> bytes;
+  ToBigEndian(bytes);
+  absl::uint128 wide = 0;
+  for (const uint8_t byte : bytes) wide = wide << 8 | byte;
+  return wide;
 }
 
 void Natural::ToBigEndian(std::span<uint8_t> bytes) const {

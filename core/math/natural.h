@@ -11,6 +11,8 @@
 #include <string>
 #include <utility>
 
+#include "absl/numeric/int128.h"
+
 namespace riffle {
 
 // A non-negative integer of any size. One below 2^64 is a plain word, which is
@@ -21,6 +23,7 @@ class Natural {
   Natural(uint64_t word = 0) : word_(word) {}  // NOLINT(google-explicit-constructor)
 
   static Natural Power(uint64_t base, size_t exponent);
+  static Natural FromWide(absl::uint128 wide);
   static Natural FromBigEndian(std::span<const uint8_t> bytes);
 
   bool is_word() const { return big_ == nullptr; }
@@ -30,6 +33,8 @@ class Natural {
   // BitLength returns the fewest bits that hold the number: none for zero.
   size_t BitLength() const;
   std::string ToDecimal() const;
+  // The number must be below 2^128.
+  absl::uint128 ToWide() const;
   // ToBigEndian fills all of `bytes`, which must be enough.
   void ToBigEndian(std::span<uint8_t> bytes) const;
 

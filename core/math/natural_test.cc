@@ -23,6 +23,8 @@ TEST(NaturalTest, AgreesWithNativeArithmeticOnBothSidesOfAWord) {
     EXPECT_EQ(FromWide(a + b) - FromWide(b), FromWide(a));
     EXPECT_EQ(FromWide(a).DivMod(FromWide(b)), std::pair(FromWide(a / b), FromWide(a % b)));
     EXPECT_EQ(FromWide(a) * FromWide(b >> 16), FromWide(a * (b >> 16)));
+    EXPECT_EQ(Natural::FromWide(a), FromWide(a));
+    EXPECT_EQ(FromWide(a).ToWide(), a);
     EXPECT_EQ(FromWide(a) < FromWide(b), a < b);
     EXPECT_EQ(FromWide(a).is_word(), absl::Uint128High64(a) == 0);
   }

@@ -1,0 +1,81 @@
+// Names and other short text. Each letter stays in its class and its case.
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/status_macros.h"
+#include "core/format/characters.h"
+#include "core/format/factories.h"
+#include "core/format/letters.h"
+
+namespace riffle {
+namespace {
+
+constexpr std::string_view kUnits = "letters and digits";
+
+// In ascending order. After ASCII: no-break space, middle dot, ʻokina, modifier
+// apostrophe, Hebrew hyphen and quotes, Arabic comma, the two joiners, en dash,
+// curly apostrophes, ideographic space and katakana middle dot.
+constexpr std::u32string_view kUsualSeparators =
+    U" \"&'(),-./\u00A0\u00B7\u02BB\u02BC\u05BE\u05F3\u05F4\u060C\u200C\u200D\u2013\u2018\u2019"
+    U"\u3000\u30FB";
+
+class TextFormat final : public Format {
+ public:
+  TextFormat(KeptEnds ends, std::u32string separators)
+      : ends_(ends), separators_(std::move(separators)) {}
+
+  std::string_view name() const override { return "text"; }
+
+  std::vector<std::string> Settings() const override {
+    return ends_.Settings()
+        .Add("separators", ToUtf8(separators_), ToUtf8(kUsualSeparators))
+        .Sorted();
+  }
+
+  FormatDescription Describe() const override {
+    return {
+        "The length, the separators, and each letter's case and class (such as digit, plain "
+        "Latin, accented Latin or Greek) stay in the clear." +
+            ends_.Sentence(kUnits),
+        "the strings with the same class at each position", ends_.Lengthen("Example", 4)};
+  }
+
+  MaybeError Split(Direction /*direction*/, std::string_view value, Ranked& out) const override {
+    Letters letters;
+    if (MaybeError error = ReadLetters(value, TrimSpaces(value), separators_, letters))
+      return error;
+    if (MaybeError error = ends_.Check(letters.size(), kUnits)) return error;
+    AppendKept(letters, ends_, out.domain.kept);
+    RankLetters(ends_.Hidden(std::span(letters)), out);
+    return std::nullopt;
+  }
+
+  std::string Join(Direction /*direction*/, std::string_view value,
+                   const Ranked& ranked) const override {
+    Letters letters;
+    ReadLetters(value, TrimSpaces(value), separators_, letters);
+    return ReplaceLetters(value, ends_.Hidden(std::span(letters)), ranked.rank);
+  }
+
+ private:
+  KeptEnds ends_;
+  std::u32string separators_;
+};
+
+}  // namespace
+
+FormatOrError MakeTextFormat(const FormatOptions& options) {
+  RIFFLE_ASSIGN_OR_RETURN(const KeptEnds ends, KeptEnds::From(options));
+  RIFFLE_ASSIGN_OR_RETURN(
+      const std::u32string separators,
+      DecodeSetting("separators", options.separators.value_or(ToUtf8(kUsualSeparators))));
+  for (size_t i = 0; i < separators.size(); ++i) {
+    if (FindLetter(separators[i]).has_value()) {
+      return BadSetting("separators", absl::StrCat("character ", i + 1, " is a letter or a digit"));
+    }
+  }
+  return std::make_unique<TextFormat>(ends, SortedSet(separators));
+}
+
+}  // namespace riffle
