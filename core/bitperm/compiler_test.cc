@@ -90,7 +90,8 @@ TEST(Instructions, MatchThePapersDefinitions) {
     ASSERT_EQ(PpermBits(n), k);
     for (int trial = 0; trial < 500; ++trial) {
       const uint64_t source = random();
-      const uint64_t sparse = random() & random() & random();
+      uint64_t sparse = random();
+      for (int halving = 0; halving < 2; ++halving) sparse &= random();
       const uint64_t controls[] = {0, ~uint64_t{0}, sparse, ~sparse, random()};
       const uint64_t control = controls[std::min(trial % 8, 4)];
       const reference::Bits r1 = ToBits(n, source);
