@@ -166,6 +166,9 @@ class CsvSyntax : public Syntax {
     };
     SetTweakAndVersion(options_, setting(layout_.tweak), setting(layout_.version),
                        std::span(out.slots).subspan(first_slot));
+    if (layout_.version && options_.new_key_version != 0) {
+      AddVersionSlot(absl::StripAsciiWhitespace(record.fields[*layout_.version].text), out.slots);
+    }
   }
 
   static void AddCell(CsvField field, size_t column, ParsedChunk& out) {

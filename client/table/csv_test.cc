@@ -199,6 +199,15 @@ TEST_F(CsvTest, PassesTweaksAndVersions) {
   EXPECT_THAT(Transform("a,b,v\n"), Refused("must stay as it is"));
 }
 
+TEST_F(CsvTest, WritesTheNewKeyVersion) {
+  Choose({"a", "b"});
+  options.version_column = "v";
+  options.new_key_version = 10;
+  transform = [](const Cell& cell) { return Outcome{true, absl::StrCat("was", cell.key_version)}; };
+  EXPECT_THAT(Transform("a,v,b\nx, 2,x\n,\"3\",x\nx,,x\n"),
+              IsOkAndHolds("a,v,b\nwas2, 10,was2\n,\"10\",was3\nwas0,10,was0\n"));
+}
+
 TEST_F(CsvTest, RefusesProfilesThatDoNotFit) {
   options.columns[0].traits.new_punctuation = ".;";
   EXPECT_OK(Transform("id,ssn\n"));

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "client/table/json_scanner.h"
@@ -41,6 +42,12 @@ std::string_view ProblemWithType(Type type) {
   }
 }
 
+// Blanking such a line is not enough: a later part of its value could pass for a
+// record, with the chosen fields at other paths.
+bool MayGoOn(std::string_view bad_line) {
+  return absl::StrContains("{[:,", bad_line[bad_line.find_last_not_of(" \t")]);
+}
+
 class JsonLinesSyntax : public Syntax {
  public:
   // `names` and `paths` are the columns', then the tweak's and the version's, if any.
@@ -68,6 +75,8 @@ class JsonLinesSyntax : public Syntax {
       ++out.rows;
       if (std::string problem = scanner.Scan(line); problem.empty()) {
         AddLine(scanner.matches(), out);
+      } else if (MayGoOn(line)) {
+        out.fatal = {out.end, kWholeRow, std::move(problem)};
       } else {
         out.slots.push_back(
             {line, false, {.column = kWholeRow}, out.end, out.Keep(std::move(problem))});
@@ -142,20 +151,29 @@ class JsonLinesSyntax : public Syntax {
     const std::span<Slot> slots = std::span(out.slots).subspan(first_slot);
     std::optional<std::string_view> tweak;
     std::optional<std::string_view> version;
-    bool is_unclear = false;
+    const size_t version_path = columns + !options_.tweak_column.empty();
+    std::string_view problem;
     for (const Match& match : matches) {
       if (match.path < columns) continue;
-      auto& setting = match.path == columns && !options_.tweak_column.empty() ? tweak : version;
+      std::optional<std::string_view>& setting = match.path == version_path ? version : tweak;
       const std::string_view value = ValueOf(match, out);
-      is_unclear |= !ProblemWithType(match.type).empty() || setting.value_or(value) != value;
+      if (!ProblemWithType(match.type).empty() || setting.value_or(value) != value) {
+        problem = "the line's tweak or key version is not a single string or number";
+      }
       setting = value;
     }
-    if (is_unclear) {
-      for (Slot& slot : slots) {
-        slot.problem = "the line's tweak or key version is not a single string or number";
-      }
+    const bool updates_version = version_path < paths_.size() && options_.new_key_version != 0;
+    if (updates_version && !version) problem = "the line has no field for its new key version";
+    if (!problem.empty()) {
+      for (Slot& slot : slots) slot.problem = problem;
+      return;
     }
     SetTweakAndVersion(options_, tweak.value_or(""), version.value_or(""), slots);
+    for (const Match& match : matches) {
+      if (!updates_version || match.path != version_path) continue;
+      AddVersionSlot(match.type == Type::kString ? WithoutQuotes(match.source) : match.source,
+                     out.slots);
+    }
   }
 
   const Options& options_;

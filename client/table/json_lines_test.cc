@@ -127,6 +127,13 @@ TEST_F(JsonLinesTest, BlanksWhatItCannotTransform) {
                                     HasSubstr("expected an object")));
 }
 
+TEST_F(JsonLinesTest, DoesNotBlankPastAValueOfSeveralLines) {
+  Choose({"a.b"});
+  options.on_error = OnError::kBlank;
+  EXPECT_THAT(Transform("{\"a\":{\"b\":\"1\"}}\n{\"a\": [\n  {\"b\": \"123\"}\n]}\n"),
+              Refused("line 2: the line ends within a JSON value"));
+}
+
 TEST_F(JsonLinesTest, RefusesWhatIsNotJson) {
   for (const char* line :
        {"id,ssn", "{'ssn':1}", R"({"a":01})", R"({"a":1.})", R"({"a":1}{})", R"({"a":"\x"})",
@@ -171,6 +178,21 @@ TEST_F(JsonLinesTest, PassesTweaksAndVersions) {
   EXPECT_THAT(Transform(R"({"ssn":"x","v":1})"), Refused("no tweak"));
   EXPECT_THAT(Transform(R"({"ssn":"x","org":[{"id":1},{"id":2}],"v":1})"), Refused("not a single"));
   EXPECT_THAT(Transform(R"({"ssn":"x","org":{"id":1}})"), Refused(R"(matches the path "v")"));
+}
+
+TEST_F(JsonLinesTest, WritesTheNewKeyVersion) {
+  options.version_column = "v";
+  options.new_key_version = 10;
+  transform = [](const Cell& cell) { return Outcome{true, absl::StrCat("was", cell.key_version)}; };
+  EXPECT_THAT(Transform(R"({"ssn":"x","v":2,"ssn":"y"}
+{"v":"3","ssn":"x"}
+{"ssn":"x","v":null}
+{})"),
+              IsOkAndHolds(R"({"ssn":"was2","v":10,"ssn":"was2"}
+{"v":"10","ssn":"was3"}
+{"ssn":"was0","v":10}
+{})"));
+  EXPECT_THAT(Transform(Line("x")), Refused("no field for its new key version"));
 }
 
 TEST_F(JsonLinesTest, RefusesBadPaths) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "client/table/text.h"
 #include "core/base/status_macros.h"
 
@@ -58,7 +59,7 @@ absl::Status Rewriter::Rewrite(std::string_view chunk, Charset charset, Rewritte
     for (const Slot& slot : batch) {
       out.bytes.append(copied, slot.source.data() - copied);
       copied = slot.source.data() + slot.source.size();
-      Replace(slot, slot.problem.empty() ? outcome++ : nullptr, out);
+      Replace(slot, slot.IsToBeSent() ? outcome++ : nullptr, out);
       if (out.fatal) return absl::OkStatus();
     }
   }
@@ -74,8 +75,8 @@ std::span<Slot> Rewriter::TakeBatch(std::span<Slot>& slots) {
   size_t bytes = 0;
   while (count < slots.size() && cells_.size() < kBatchCells && bytes < kBatchBytes) {
     Slot& slot = slots[count++];
-    if (slot.problem.empty()) slot.problem = CheckCell(slot.cell);
-    if (!slot.problem.empty()) continue;
+    if (slot.IsToBeSent()) slot.problem = CheckCell(slot.cell);
+    if (!slot.IsToBeSent()) continue;
     cells_.push_back(slot.cell);
     bytes += SizeOf(slot.cell);
   }
@@ -83,6 +84,10 @@ std::span<Slot> Rewriter::TakeBatch(std::span<Slot>& slots) {
 }
 
 void Rewriter::Replace(const Slot& slot, const Outcome* outcome, RewrittenChunk& out) const {
+  if (slot.is_version) {
+    absl::StrAppend(&out.bytes, options_.new_key_version);
+    return;
+  }
   std::string_view problem = slot.problem;
   if (outcome != nullptr && outcome->ok) {
     const size_t size = out.bytes.size();

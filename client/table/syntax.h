@@ -46,6 +46,10 @@ struct Slot {
   Position position;
   // If set, the slot can only be blanked.
   std::string_view problem;
+  // If so, it gets Options::new_key_version, and only `source` is set.
+  bool is_version = false;
+
+  bool IsToBeSent() const { return problem.empty() && !is_version; }
 };
 
 struct ParsedChunk {
@@ -106,6 +110,13 @@ inline void SetTweakAndVersion(const Options& options, std::string_view tweak,
     slot.cell.tweak = tweak;
     if (tweak.empty()) slot.problem = "the row has no tweak";
   }
+}
+
+// AddVersionSlot puts the slot for `source` in its place among `slots`.
+inline void AddVersionSlot(std::string_view source, std::vector<Slot>& slots) {
+  auto place = slots.end();
+  while (place != slots.begin() && place[-1].source.data() > source.data()) --place;
+  slots.insert(place, {.source = source, .is_version = true});
 }
 
 // UnfitProfile is the refusal of a column whose results the file could not hold.

@@ -76,6 +76,8 @@ struct Options {
   // The headers or paths that give each row's tweak and key version, if any.
   std::string tweak_column;
   std::string version_column;
+  // Unless 0, written into the version column. Set it to retokenize.
+  uint32_t new_key_version = 0;
   OnError on_error = OnError::kStop;
   // Told the row, column and reason of each value that was blanked, in the order
   // of the file and by one thread at a time.
