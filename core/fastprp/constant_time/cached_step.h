@@ -32,11 +32,13 @@ class CachedStep {
     const size_t count = lanes.count;
     Edges edges[kMaxCount];
     ReadEdges(lanes, edges);
+    uint64_t offsets[kMaxCount];
+    for (size_t i = 0; i < count; ++i) offsets[i] = base_ + lanes[i].position;
     Counter counters[kMaxCount];
-    for (size_t i = 0; i < count; ++i) counters[i] = ReadNearestCounter(base_ + lanes[i].position);
+    ReadCounters(offsets, count, counters);
     for (size_t i = 0; i < count; ++i) {
       PaddedLane& lane = lanes[i];
-      const BitStream::Prefix prefix = Rank(counters[i], base_ + lane.position);
+      const BitStream::Prefix prefix = Rank(counters[i], offsets[i]);
       Descend({prefix.next_bit, prefix.ones - edges[i].ones_before, edges[i].ones_between},
               lane.partition, lane.position);
       lane.node = 2 * lane.node + prefix.next_bit;
@@ -65,9 +67,15 @@ class CachedStep {
       searches[i] = {trails_[i].start, static_cast<int64_t>(lanes[i].position)};
     }
     for (size_t read = 0; read < padding_.counter_reads; ++read) {
+      uint64_t guesses[kMaxCount];
       for (size_t i = 0; i < count; ++i) {
         const uint64_t guess = searches[i].anchor + 2 * static_cast<uint64_t>(searches[i].rank);
-        const Counter counter = ReadNearestCounter(guess & ~ct::FromBit(guess >> 63));
+        guesses[i] = guess & ~ct::FromBit(guess >> 63);  // At least 0.
+      }
+      Counter counters[kMaxCount];
+      ReadCounters(guesses, count, counters);
+      for (size_t i = 0; i < count; ++i) {
+        const Counter& counter = counters[i];
         const uint64_t rank = trails_[i].matches_before + lanes[i].position -
                               Matches(trails_[i].flip, counter.ones_before, counter.offset);
         searches[i] = {counter.offset, static_cast<int64_t>(rank)};
@@ -83,6 +91,7 @@ class CachedStep {
 
  private:
   static constexpr size_t kMaxCount = PaddedLanes::kMaxCount;
+  static constexpr uint64_t kCountersPerBlockOfWork = 64;
 
   struct Edges {
     uint64_t ones_before;
@@ -100,37 +109,55 @@ class CachedStep {
   };
 
   void ReadEdges(PaddedLanes& lanes, Edges* edges) const {
+    uint64_t indexes[2 * kMaxCount];
+    for (size_t i = 0; i < 2 * lanes.count; ++i) indexes[i] = lanes[i / 2].node + i % 2;
+    int32_t surpluses[2 * kMaxCount];
+    MaskedReadMany(level_.edges, edge_count_, indexes, 2 * lanes.count, surpluses);
     for (size_t i = 0; i < lanes.count; ++i) {
-      const PaddedLane& lane = lanes[i];
-      const uint64_t start = base_ + lane.partition.start;
-      const uint64_t end = start + lane.partition.length;
-      const uint64_t at_start = start / 2 + MaskedRead(level_.edges, edge_count_, lane.node);
-      const uint64_t at_end = end / 2 + MaskedRead(level_.edges, edge_count_, lane.node + 1);
+      const Partition& partition = lanes[i].partition;
+      const uint64_t at_start = (base_ + partition.start) / 2 + surpluses[2 * i];
+      const uint64_t at_end =
+          (base_ + partition.start + partition.length) / 2 + surpluses[2 * i + 1];
       edges[i] = {at_start, at_end - at_start};
     }
   }
 
-  Counter ReadNearestCounter(uint64_t offset) {
-    // The quotient is exact, as the dividend is below 2^31 and the divisor 2^30.
+  uint64_t NearestCounter(uint64_t offset) const {
+    // The quotient is exact, as the dividend is below 2^31 and the divisor below 2^30.
     using Wide = unsigned __int128;
     const uint64_t block = offset / kAesBlockBits + level_.stride / kAesBlockBits / 2;
-    const uint64_t last = level_.last_counter;
-    const uint64_t index = ct::Min(Wide{block} * stride_reciprocal_ >> 63, last);
+    return ct::Min(Wide{block} * stride_reciprocal_ >> 63, level_.last_counter);
+  }
 
+  // Reads the counter nearest to each offset.
+  void ReadCounters(const uint64_t* offsets, size_t count, Counter* counters) {
     constexpr int kShift = CachedLevel::kDirectoryShift;
-    const uint64_t anchor = index * level_.stride;
-    uint64_t ones = anchor / 2 + MaskedRead(level_.directory, (last * level_.stride >> kShift) + 1,
-                                            anchor >> kShift);
-    // Each increment has an array, and any of them might hold the counter.
-    const uint64_t halvings = level_.halvings;
-    for (uint64_t t = 0; t < halvings; ++t) {
-      ones += MaskedRead(level_.arrays[t], last >> (t + 1), index >> (t + 1)) &
-              ct::Equal(LowBits(index, t + 1), uint64_t{1} << t);
+    const uint64_t last = level_.last_counter;
+    uint64_t indexes[kMaxCount];
+    uint64_t slots[kMaxCount];
+    for (size_t i = 0; i < count; ++i) {
+      indexes[i] = NearestCounter(offsets[i]);
+      counters[i].offset = indexes[i] * level_.stride;
+      slots[i] = counters[i].offset >> kShift;
     }
-    ones += MaskedRead(level_.arrays[halvings], (last >> halvings) + 1, index >> halvings) &
-            ct::IsZero(LowBits(index, halvings));
-    scanner_.Charge(last / kCountersPerBlockOfWork);
-    return {anchor, ones};
+    int32_t entries[kMaxCount];
+    MaskedReadMany(level_.directory, (last * level_.stride >> kShift) + 1, slots, count, entries);
+    for (size_t i = 0; i < count; ++i) counters[i].ones_before = counters[i].offset / 2 + entries[i];
+
+    // Each increment has an array, and any of them might hold the counter.
+    for (uint64_t array = 0; array <= level_.halvings; ++array) {
+      const uint64_t is_halving = array < level_.halvings ? 1 : 0;
+      const uint64_t shift = array + is_halving;
+      for (size_t i = 0; i < count; ++i) {
+        const ct::Mask is_here = ct::Equal(LowBits(indexes[i], shift), is_halving << array);
+        slots[i] = indexes[i] >> shift | ~is_here;
+      }
+      int16_t surpluses[kMaxCount];
+      MaskedReadMany(level_.arrays[array], (last >> shift) + 1 - is_halving, slots, count,
+                     surpluses);
+      for (size_t i = 0; i < count; ++i) counters[i].ones_before += surpluses[i];
+    }
+    scanner_.Charge(count * last / kCountersPerBlockOfWork);
   }
 
   // The ones before `offset`, and the bit there, from the nearest counter.
@@ -148,8 +175,6 @@ class CachedStep {
                 in_block[0].ones,
             in_block[0].next_bit};
   }
-
-  static constexpr uint64_t kCountersPerBlockOfWork = 64;
 
   PaddedScanner& scanner_;
   const CachedLevel& level_;

@@ -1,5 +1,5 @@
-// Reading one entry of a table without showing which: every entry is loaded, and
-// all but one are masked out.
+// Reading entries of a table without showing which: every entry is loaded, and
+// all but the wanted ones are masked out.
 
 #ifndef RIFFLE_CORE_FASTPRP_CONSTANT_TIME_MASKED_READ_H_
 #define RIFFLE_CORE_FASTPRP_CONSTANT_TIME_MASKED_READ_H_
@@ -41,9 +41,10 @@ struct Packed {
   }
 };
 
-// MaskedRead for a table of under 2^15 entries, at four operations for each Vec.
+// MaskedRead returns table[index], or 0 if `index` is not below `size`. The size
+// is public, and below 2^15.
 template <typename T>
-RIFFLE_INLINE T MaskedReadShort(const T* table, size_t size, uint64_t index) {
+RIFFLE_INLINE T MaskedRead(const T* table, size_t size, uint64_t index) {
   using P = Packed<T>;
   if (size < P::kSize) {
     uint64_t found = 0;
@@ -61,32 +62,107 @@ RIFFLE_INLINE T MaskedReadShort(const T* table, size_t size, uint64_t index) {
   return P::Fold(found, [](uint64_t a, uint64_t b) { return a | b; });
 }
 
-// MaskedRead returns table[index], or 0 if `index` is not below `size`. Only
-// `index` and the entries are secret.
-//
-// It takes the table as rows, and picks first the row and then the entry. The
-// Vecs of a row share one mask, which halves the work.
+// MaskedReadMany, with a pass for each entry.
 template <typename T>
-__attribute__((noinline)) T MaskedRead(const T* table, size_t size, uint64_t index) {
-  using Ints = Packed<int32_t>;
-  constexpr size_t kRowVecs = 8;
-  constexpr size_t kRowSize = kRowVecs * Packed<T>::kSize;
-  const size_t rows = size / kRowSize;
-  if (rows < 3) return MaskedReadShort(table, size, index);
-
-  const auto wanted = Ints::Repeat(ct::Min(index / kRowSize, rows));
-  Ints::Type row = {};
-  Vec found[kRowVecs] = {};
-  const T* const rest = table + rows * kRowSize;
-  for (; table != rest; table += kRowSize, row += 1) {
-    const auto mask = reinterpret_cast<Vec>(row == wanted);
-    RIFFLE_UNROLL
-    for (size_t i = 0; i < kRowVecs; ++i) found[i] |= LoadVec(table + i * Packed<T>::kSize) & mask;
+void MaskedReadEach(const T* table, size_t size, const uint64_t* indexes, size_t count, T* out) {
+  constexpr size_t kPiece = 1 << 14;
+  for (size_t i = 0; i < count; ++i) {
+    out[i] = 0;
+    for (size_t done = 0; done < size; done += kPiece) {
+      const size_t piece = size - done < kPiece ? size - done : kPiece;
+      out[i] |= MaskedRead(table + done, piece, indexes[i] - done);
+    }
   }
-  alignas(Vec) T found_row[kRowSize];
-  StoreVecs(found, found_row);
-  return static_cast<T>(MaskedReadShort(found_row, kRowSize, index % kRowSize) |
-                        MaskedReadShort(rest, size % kRowSize, index - rows * kRowSize));
+}
+
+#ifdef __SSSE3__
+
+// Reads four entries in one pass, and takes two operations for each Vec where
+// MaskedRead takes four for each Vec and entry.
+//
+// A byte shuffle picks any bytes of a block, or zeros, within a register. Each
+// entry has a 4-byte slot in every block of a Vec. The table is taken as rows,
+// and the Vecs of a row share one shuffle, which picks zeros for the entries
+// that are in other rows.
+class ShuffleReader {
+ public:
+  static constexpr size_t kSlots = kAesBlockBytes / sizeof(uint32_t);
+  static constexpr size_t kRowVecs = 8;
+  static constexpr size_t kRowBytes = kRowVecs * sizeof(Vec);
+
+  // No entry straddles two blocks, and `bytes` is from kRowBytes to under 2^32.
+  __attribute__((noinline)) static void Read(const void* table, size_t bytes,
+                                             const uint32_t (&offsets)[kSlots],
+                                             uint32_t (&out)[kSlots]) {
+    const auto* const start = static_cast<const char*>(table);
+    const auto wanted = reinterpret_cast<Slots>(LoadBlock(offsets));
+    // Loads that cross cache lines are half as fast. So only the first and the
+    // last row, which overlap the others, may be unaligned.
+    const size_t lead = -reinterpret_cast<uintptr_t>(table) % sizeof(Vec);
+    const Slots found = ReadRows(start, 0, 1, wanted) |
+                        ReadRows(start, lead, (bytes - lead) / kRowBytes, wanted) |
+                        ReadRows(start, bytes - kRowBytes, 1, wanted);
+    RIFFLE_UNROLL
+    for (size_t i = 0; i < kSlots; ++i) out[i] = found[i] | found[i + P::kSize - kSlots];
+  }
+
+ private:
+  using P = Packed<uint32_t>;
+  using Slots = P::Type;
+
+  RIFFLE_INLINE static Vec Shuffle(Vec bytes, Slots control) {
+#ifdef __AVX2__
+    return _mm256_shuffle_epi8(bytes, reinterpret_cast<Vec>(control));
+#else
+    return _mm_shuffle_epi8(bytes, reinterpret_cast<Vec>(control));
+#endif
+  }
+
+  RIFFLE_INLINE static Slots ReadRows(const char* table, size_t first, size_t rows, Slots wanted) {
+    const Slots offsets = wanted - P::Repeat(first);
+    const Slots control = offsets % kAesBlockBytes * 0x01010101 + 0x03020100;
+    Slots rows_to_go = offsets / kRowBytes;
+    Vec found[kRowVecs] = {};
+    const char* const end = table + first + rows * kRowBytes;
+    for (const char* row = table + first; row != end; row += kRowBytes, rows_to_go -= 1) {
+      const Slots control_here = reinterpret_cast<Slots>(rows_to_go != 0) | control;
+      RIFFLE_UNROLL
+      for (size_t i = 0; i < kRowVecs; ++i) {
+        found[i] |= Shuffle(LoadVec(row + i * sizeof(Vec)), control_here);
+      }
+    }
+    // Every block of the wanted row has offered its bytes. Keep the right one's.
+    Slots blocks_to_go = offsets % kRowBytes / kAesBlockBytes - P::Indexes() / kSlots;
+    Slots result = {};
+    RIFFLE_UNROLL
+    for (size_t i = 0; i < kRowVecs; ++i, blocks_to_go -= kBlocksPerVec) {
+      result |= reinterpret_cast<Slots>(found[i] & reinterpret_cast<Vec>(blocks_to_go == 0));
+    }
+    return result;
+  }
+};
+
+#endif
+
+// MaskedReadMany sets out[i] to table[indexes[i]], or to 0 if that index is not
+// below `size`. The table is under 4 GiB.
+template <typename T>
+void MaskedReadMany(const T* table, size_t size, const uint64_t* indexes, size_t count, T* out) {
+#ifdef __SSSE3__
+  constexpr size_t kSlots = ShuffleReader::kSlots;
+  if (size * sizeof(T) >= ShuffleReader::kRowBytes) {
+    for (size_t done = 0; done < count; done += kSlots) {
+      const size_t slots = count - done < kSlots ? count - done : kSlots;
+      uint32_t offsets[kSlots] = {};
+      for (size_t i = 0; i < slots; ++i) offsets[i] = ct::Min(indexes[done + i], size) * sizeof(T);
+      uint32_t found[kSlots];
+      ShuffleReader::Read(table, size * sizeof(T), offsets, found);
+      for (size_t i = 0; i < slots; ++i) out[done + i] = static_cast<T>(found[i]);
+    }
+    return;
+  }
+#endif
+  MaskedReadEach(table, size, indexes, count, out);
 }
 
 }  // namespace riffle::RIFFLE_BACKEND
