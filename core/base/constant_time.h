@@ -25,6 +25,12 @@ using Mask = uint64_t;
 // FromBit returns the mask for a `bit` of 0 or 1.
 [[gnu::always_inline]] inline Mask FromBit(uint64_t bit) { return Barrier(0 - bit); }
 
+// BitAt returns bit `index`, below 64, of `word`. The inner barrier rules out the
+// BT instruction, which Valgrind mistakes for a memory access.
+[[gnu::always_inline]] inline uint64_t BitAt(uint64_t word, uint64_t index) {
+  return Barrier(Barrier(word >> index) & 1);
+}
+
 [[gnu::always_inline]] inline Mask Less(uint64_t a, uint64_t b) {
   // The borrow out of a - b.
   return FromBit(((~a & b) | (~(a ^ b) & (a - b))) >> 63);

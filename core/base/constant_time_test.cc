@@ -15,6 +15,7 @@ TEST(ConstantTimeTest, AgreesWithTheOrdinaryOperatorsAtTheExtremes) {
       EXPECT_EQ(Less(a, b), a < b ? ~0ULL : 0);
       EXPECT_EQ(Equal(a, b), a == b ? ~0ULL : 0);
       EXPECT_EQ(Min(a, b), std::min(a, b));
+      EXPECT_EQ(BitAt(a, b % 64), a >> b % 64 & 1);
       EXPECT_EQ(Select(FromBit(1), a, b), a);
       EXPECT_EQ(Select(FromBit(0), a, b), b);
     }

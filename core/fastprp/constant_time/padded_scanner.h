@@ -72,7 +72,7 @@ class PaddedScanner {
       const ct::Mask is_high = ct::FromBit(positions[i] / 64 % 2);
       const uint64_t word = ct::Select(is_high, block[1], block[0]);
       prefixes[i] = {Popcount(block[0] & is_high) + Popcount(LowBits(word, positions[i] % 64)),
-                     ct::Barrier(word >> positions[i] % 64 & 1)};
+                     ct::BitAt(word, positions[i] % 64)};
     }
   }
 

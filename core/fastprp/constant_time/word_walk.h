@@ -41,7 +41,7 @@ class WordWalk {
     for (size_t i = 0; i < levels_; ++i) {
       const uint64_t bits = words_[i] >> partition.start;
       const uint64_t offset = position - partition.start;
-      Descend({ct::Barrier(bits >> offset & 1), Popcount(LowBits(bits, offset)),
+      Descend({ct::BitAt(bits, offset), Popcount(LowBits(bits, offset)),
                Popcount(LowBits(bits, partition.length))},
               partition, position);
     }

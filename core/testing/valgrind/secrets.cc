@@ -49,6 +49,14 @@ size_t CountLeaks(absl::FunctionRef<void()> work) {
   return leaks;
 }
 
+size_t CountExpectedLeaks(absl::FunctionRef<void()> work) {
+  // run.sh drops what Valgrind says between these two lines.
+  VALGRIND_PRINTF("start of expected leaks\n");
+  const size_t leaks = CountLeaks(work);
+  VALGRIND_PRINTF("end of expected leaks\n");
+  return leaks;
+}
+
 // Replaces the weak definition, which does nothing.
 void ct::DeclassifyMemory(const void* data, size_t size) { MarkPublic(data, size); }
 

@@ -57,6 +57,10 @@ bool IsSecret(const auto& object) {
 // test's log shows where. Calls do not nest.
 [[nodiscard]] size_t CountLeaks(absl::FunctionRef<void()> work);
 
+// CountExpectedLeaks is the same for variable-time code, whose many reports would
+// bury a real one. They are left out of the log.
+size_t CountExpectedLeaks(absl::FunctionRef<void()> work);
+
 }  // namespace riffle
 
 #endif  // RIFFLE_CORE_TESTING_VALGRIND_SECRETS_H_

@@ -39,7 +39,7 @@ void ExpectOnlyTheFastModeLeaks(uint64_t n, size_t count, auto in_constant_time,
     std::vector<uint64_t> expected = results;
     EXPECT_EQ(CountLeaks([&] { in_constant_time(direction, results); }), 0U);
     EXPECT_TRUE(IsSecret(results));
-    EXPECT_GT(CountLeaks([&] { in_fast_mode(direction, expected); }), 0U);
+    EXPECT_GT(CountExpectedLeaks([&] { in_fast_mode(direction, expected); }), 0U);
     MarkPublic(results);
     MarkPublic(expected);
     EXPECT_EQ(results, expected);
@@ -109,36 +109,44 @@ TEST(ValgrindTest, DerivingAKeyFromKeptDigits) {
   EXPECT_TRUE(IsSecret(key.Expose()));
 }
 
-// Returns the leaks of splitting `text`, and joining it again from its rank.
-size_t FormatLeaks(std::string_view name, const FormatOptions& options, const std::string& text) {
-  const std::unique_ptr<const Format> format = MakeFormat(name, options).value();
+// Splits `text` as a secret, and joins it again from its rank.
+void SplitAndJoin(const Format& format, const std::string& text) {
   std::string value = text;
   MarkSecret(value);
   Ranked ranked;
-  std::string joined;
-  const size_t leaks = CountLeaks([&] {
-    ASSERT_FALSE(format->Split(Direction::kForward, value, ranked).has_value());
-    joined = format->Join(Direction::kForward, value, ranked);
-  });
-  EXPECT_TRUE(IsSecret(joined));
-  MarkPublic(joined);
-  EXPECT_EQ(joined, text);
-  return leaks;
+  ASSERT_FALSE(format.Split(Direction::kForward, value, ranked).has_value());
+  const std::string token = format.Join(Direction::kForward, value, ranked);
+  ranked = {};
+  ASSERT_FALSE(format.Split(Direction::kInverse, token, ranked).has_value());
+  value = format.Join(Direction::kInverse, token, ranked);
+  EXPECT_TRUE(IsSecret(value));
+  MarkPublic(value);
+  EXPECT_EQ(value, text);
 }
 
 // The values are synthetic.
 TEST(ValgrindTest, SplittingAndJoining) {
-  for (const char* digits : {"7", "0123-456.78/9", "9876543210987654321"}) {
-    EXPECT_EQ(FormatLeaks("digits", {}, digits), 0U) << digits;
+  const auto expect_no_leak = [](std::string_view name, const FormatOptions& options,
+                                 const std::vector<std::string>& values) {
+    ASSERT_OK_AND_ASSIGN(const auto format, MakeFormat(name, options));
+    for (const std::string& value : values) {
+      EXPECT_EQ(CountLeaks([&] { SplitAndJoin(*format, value); }), 0U) << name << " " << value;
+    }
+  };
+  expect_no_leak("digits", {}, {"7", "0123-456.78/9", "9876543210987654321"});
+  expect_no_leak("digits", {.keep_first = 2, .keep_last = 3}, {"123456", "1234-5678-9012-3456"});
+  for (const uint32_t keep_last : {0, 4}) {
+    expect_no_leak("ssn", {.keep_last = keep_last}, {"123-45-6789", "900701234", "000 00 0000"});
   }
-  for (const char* ssn : {"123-45-6789", "900701234", "000 00 0000"}) {
-    EXPECT_EQ(FormatLeaks("ssn", {}, ssn), 0U) << ssn;
+  for (const bool is_on : {false, true}) {
+    expect_no_leak("card", {.eight_digit_bin = is_on, .fail_luhn = is_on},
+                   {"411111111117", "4111 1111 1111 1111", "4111111111111111110"});
   }
-  for (const char* card : {"411111111117", "4111 1111 1111 1111", "4111111111111111112"}) {
-    EXPECT_EQ(FormatLeaks("card", {}, card), 0U) << card;
-  }
-  // Twenty digits need big numbers, which is why the mode refuses them.
-  EXPECT_GT(FormatLeaks("digits", {}, "98765432109876543210"), 0U);
+}
+
+TEST(ValgrindTest, TwentyDigitsLeakWhichIsWhyTheModeRefusesThem) {
+  ASSERT_OK_AND_ASSIGN(const auto format, MakeFormat("digits", {}));
+  EXPECT_GT(CountExpectedLeaks([&] { SplitAndJoin(*format, "98765432109876543210"); }), 0U);
 }
 
 }  // namespace
