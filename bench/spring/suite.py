@@ -34,8 +34,9 @@ def run(report: Report) -> None:
     report.text(
         "Cycles for each byte of output, on one core. Streams are read 16 KiB at a time. The "
         "paper's figures are from an Ivy Bridge with 128-bit vectors, and it gives one standalone "
-        "figure for each variant. A lone input must read the whole key to keep its timing "
-        "constant; a batch shares that work, and the standalone targets are measured on batches."
+        "figure for each variant. The standalone targets are measured on batches. A lone input "
+        "misses them: to keep its timing constant it reads the whole key, and at 64 bytes a "
+        "cycle that alone takes 32 cycles a byte for SPRING-BCH on 128 bits."
     )
     report.table(["Function", f"Chosen path ({path})", "Portable path", "Paper"], rows)
     report.table(

@@ -1,3 +1,7 @@
+// GCC does not reorder x86 instructions unless it is asked to, and the transform's
+// chains are longer than a CPU looks ahead. Clang's tools reject these as flags.
+#pragma GCC optimize("schedule-insns", "sched-pressure")
+
 #include "core/spring/kernel.h"
 
 #include "core/spring/binary_ring.h"
@@ -39,13 +43,17 @@ void SumParts(const Key& key, const uint8_t* input, Element& out) {
   Bytes sum[kParts];
   RIFFLE_UNROLL
   for (size_t part = 0; part < kParts; ++part) sum[part] = LoadPart(key.elements[0], part);
+  // Unhidden, the compiler makes the masks in scalar registers, and blends.
   for (size_t byte = 0; byte < key.input_bytes; ++byte) {
-    Bytes bits = Bytes{} + input[byte];
-    for (size_t bit = 8; bit > 0; --bit, bits += bits) {
-      const auto mask = Bytes(SignedBytes(bits) >> 7);
+    Bytes bits = Hide(Bytes{} + input[byte]);
+    RIFFLE_UNROLL
+    for (size_t bit = 8; bit > 0; --bit, bits = Hide(bits + bits)) {
+      const Bytes mask = Hide(Bytes(SignedBytes(bits) < 0));
       const Element& element = key.elements[8 * byte + bit];
       RIFFLE_UNROLL
-      for (size_t part = 0; part < kParts; ++part) sum[part] += LoadPart(element, part) & mask;
+      for (size_t part = 0; part < kParts; ++part) {
+        sum[part] = Hide(sum[part] + (LoadPart(element, part) & mask));
+      }
     }
   }
   RIFFLE_UNROLL
@@ -109,6 +117,9 @@ void ReduceMod2(const Element* sums, size_t count, Bits* out) {
 }
 
 void Round(const Element* sums, size_t count, Bits* out) {
+  // Hidden, or the compiler would turn each multiplication into shifts and additions.
+  const Fraction* twists = kNtt.twists;
+  asm("" : "+r"(twists));
   for (size_t first = 0; first < count; first += kBlocksPerVector) {
     const Element* blocks[kBlocksPerVector];
     RIFFLE_UNROLL
@@ -122,8 +133,8 @@ void Round(const Element* sums, size_t count, Bits* out) {
     InverseNtt(values, untwisted);
     RIFFLE_UNROLL
     for (size_t d = 0; d < 8; ++d) {
-      const uint32_t bits = SignBits(TwistAndRound(untwisted[0][d], kNtt.twists[d]),
-                                     TwistAndRound(untwisted[1][d], kNtt.twists[d]));
+      const uint32_t bits = SignBits(TwistAndRound(untwisted[0][d], twists[d]),
+                                     TwistAndRound(untwisted[1][d], twists[d]));
       RIFFLE_UNROLL
       for (size_t n = 0; n < kBlocksPerVector; ++n) {
         Store<uint16_t>(reinterpret_cast<uint8_t*>(&out[first + n]) + 2 * d, bits >> 16 * n);

@@ -42,7 +42,7 @@ struct Key {
   size_t input_bytes;
   // The constant factor, then one for each input bit.
   const Element* elements;
-  // For sum_subsets: one for each nibble of the input and each byte of a sum.
+  // For sum_subsets, or null: one for each nibble of the input and each byte of a sum.
   const SumTable* tables;
   // For SPRING-CRT's walk: modulo 2, the factor that clears counter bit i is at
   // 2i, and the one that sets it at 2i + 1.

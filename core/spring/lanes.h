@@ -68,20 +68,14 @@ RIFFLE_INLINE void Store(void* to, T value) {
   std::memcpy(to, &value, sizeof(value));
 }
 
-RIFFLE_INLINE Lanes ShiftRightSigned(Lanes x, int count) { return Lanes(SignedLanes(x) >> count); }
-
 // The low half of each product.
 RIFFLE_INLINE Lanes MultiplyLow(Lanes x, const Factors& factors) {
   return x * Load<Lanes>(&factors);
 }
 
-// Returns x 2^shift modulo 257, for a shift below 8. As 256 is -1, the bits that
-// leave the low byte are subtracted from it. Nothing can overflow, and with no
-// shift the result is from -127 to 383.
-template <typename L>
-RIFFLE_INLINE L Fold(L x, int shift = 0) {
-  return ((x & static_cast<uint16_t>(255 >> shift)) << shift) - ShiftRightSigned(x, 8 - shift);
-}
+// The largest magnitude that Reduce takes. It is a multiple of 257, so adding it
+// makes a number positive and keeps its residue.
+inline constexpr uint16_t kMaxReducible = 127 * 257;
 
 // Returns 3^exponent modulo 257, from -128 to 128.
 consteval int PowerOfThree(int exponent) {

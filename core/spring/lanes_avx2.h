@@ -25,6 +25,16 @@ RIFFLE_INLINE Bytes LoadExponents(const Element* const (&blocks)[2], size_t offs
   return LoadHalves(blocks[0]->mod257 + offset, blocks[1]->mod257 + offset);
 }
 
+RIFFLE_INLINE Bytes Hide(Bytes x) {
+  asm("" : "+x"(x));
+  return x;
+}
+
+RIFFLE_INLINE Lanes Reduce(Lanes x, int shift = 0) {
+  const Lanes weights = Lanes{} + static_cast<uint16_t>((1 << shift) - (256 << shift));
+  return Lanes(_mm256_maddubs_epi16(__m256i(x + kMaxReducible), __m256i(weights)));
+}
+
 RIFFLE_INLINE Lanes MultiplyHigh(Lanes x, const Factors& factors) {
   return Lanes(_mm256_mulhi_epi16(__m256i(x), Load<__m256i>(&factors)));
 }
@@ -66,8 +76,8 @@ RIFFLE_INLINE void Exponentiate(Bytes exponents, Lanes& even, Lanes& odd) {
   static constexpr NibblePowers kPowers = MakeNibblePowers();
   const auto low = Lanes(LookUp(LoadTwice(kPowers.low), exponents & 15));
   const auto high = __m256i(LookUp(LoadTwice(kPowers.high), exponents >> 4));
-  even = Fold(Lanes(_mm256_maddubs_epi16(__m256i(low & 0x00ff), high)));
-  odd = Fold(Lanes(_mm256_maddubs_epi16(__m256i(low & 0xff00), high)));
+  even = Reduce(Lanes(_mm256_maddubs_epi16(__m256i(low & 0x00ff), high)));
+  odd = Reduce(Lanes(_mm256_maddubs_epi16(__m256i(low & 0xff00), high)));
 }
 
 template <int kA, int kB>

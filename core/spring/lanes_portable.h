@@ -10,6 +10,25 @@ RIFFLE_INLINE Bytes LoadExponents(const Element* const (&blocks)[1], size_t offs
   return Load<Bytes>(blocks[0]->mod257 + offset);
 }
 
+// Returns `x`, and leaves the compiler knowing nothing about it.
+RIFFLE_INLINE Bytes Hide(Bytes x) {
+#ifdef __SSE2__
+  asm("" : "+x"(x));
+#else
+  asm("" : "+m"(x));
+#endif
+  return x;
+}
+
+RIFFLE_INLINE Lanes SpreadSign(Lanes x) { return Lanes(SignedLanes(x) >> 15); }
+
+// Returns 2^shift times a number from -255 to 255 that is x modulo 257: as 256 is
+// -1, the low byte less the high byte. The shift is at most 6.
+RIFFLE_INLINE Lanes Reduce(Lanes x, int shift = 0) {
+  x += kMaxReducible;
+  return ((x & 255) - (x >> 8)) << shift;
+}
+
 // The high half of each signed product.
 RIFFLE_INLINE Lanes MultiplyHigh(Lanes x, const Factors& factors) {
   int16_t lanes[8];
@@ -32,8 +51,7 @@ RIFFLE_INLINE Lanes InterleaveHigh(Lanes a, Lanes b) {
 // Returns 16 bits for each block: the signs of its lanes in `a`, then in `b`.
 RIFFLE_INLINE uint32_t SignBits(Lanes a, Lanes b) {
   constexpr Lanes kWeights = {1, 2, 4, 8, 16, 32, 64, 128};
-  const auto halves =
-      Words((ShiftRightSigned(a, 15) & kWeights) | (ShiftRightSigned(b, 15) & kWeights << 8));
+  const auto halves = Words((SpreadSign(a) & kWeights) | (SpreadSign(b) & kWeights << 8));
   return (halves[0] | halves[1]) * 0x0001000100010001 >> 48;
 }
 
@@ -41,19 +59,19 @@ RIFFLE_INLINE uint32_t SignBits(Lanes a, Lanes b) {
 template <int kBit>
 RIFFLE_INLINE Lanes FactorForBit(Lanes exponents) {
   constexpr auto kStep = static_cast<uint16_t>(PowerOfThree(1 << kBit) - 1);
-  return (ShiftRightSigned(exponents << (15 - kBit), 15) & kStep) + 1;
+  return (SpreadSign(exponents << (15 - kBit)) & kStep) + 1;
 }
 
 RIFFLE_INLINE Lanes ExponentiateLowBytes(Lanes e) {
   // The factors are 3, 9, 81, -121, -8, 64, -16 and -1, grouped so as to fit a lane.
-  Lanes power = Fold(FactorForBit<0>(e) * FactorForBit<1>(e) * FactorForBit<3>(e) *
-                     FactorForBit<4>(e) * FactorForBit<7>(e));
-  power = Fold(power * FactorForBit<2>(e));
-  power = Fold(power * FactorForBit<5>(e));
-  return Fold(power * FactorForBit<6>(e));
+  Lanes power = Reduce(FactorForBit<0>(e) * FactorForBit<1>(e) * FactorForBit<3>(e) *
+                       FactorForBit<4>(e) * FactorForBit<7>(e));
+  power = Reduce(power * FactorForBit<2>(e));
+  power = Reduce(power * FactorForBit<5>(e));
+  return Reduce(power * FactorForBit<6>(e));
 }
 
-// Raises 3 to the even bytes and to the odd bytes. The results are folded.
+// Raises 3 to the even bytes and to the odd bytes. The results are from -255 to 255.
 RIFFLE_INLINE void Exponentiate(Bytes exponents, Lanes& even, Lanes& odd) {
   even = ExponentiateLowBytes(Lanes(exponents));
   odd = ExponentiateLowBytes(Lanes(exponents) >> 8);

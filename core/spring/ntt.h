@@ -76,6 +76,13 @@ RIFFLE_INLINE L Multiply(L x, const Multiplier& w) {
   return MultiplyHigh(x, w.plain) - MultiplyHigh(MultiplyLow(x, w.over_modulus), kNtt.modulus);
 }
 
+// Returns x 2^shift modulo 257, for a shift below 8.
+template <typename L>
+RIFFLE_INLINE L ShiftAndReduce(L x, int shift) {
+  if (shift == 0) return x;
+  return shift < 7 ? Reduce(x, shift) : Reduce(Reduce(x, 4), 3);
+}
+
 // Sets out[k] to the sum over n < N of in[n kStride] 2^(16nk/N).
 template <int N, int kStride = 1, typename L>
 RIFFLE_INLINE void Transform(const L* in, L* out) {
@@ -86,9 +93,9 @@ RIFFLE_INLINE void Transform(const L* in, L* out) {
     Transform<N / 2, 2 * kStride>(in + kStride, out + N / 2);
     RIFFLE_UNROLL
     for (int k = 0; k < N / 2; ++k) {
-      const int shift = 16 / N * k;
-      const bool has_room = shift == 0 || (shift == 4 && N < 16);
-      const L odd = has_room ? out[N / 2 + k] << shift : Fold(out[N / 2 + k], shift);
+      // Only up to size 4 is there room for a plain shift.
+      const L odd =
+          N <= 4 ? out[N / 2 + k] << 16 / N * k : ShiftAndReduce(out[N / 2 + k], 16 / N * k);
       out[N / 2 + k] = out[k] - odd;
       out[k] = out[k] + odd;
     }
@@ -111,7 +118,7 @@ RIFFLE_INLINE void Transpose(L (&rows)[N]) {
   }
 }
 
-// Takes folded values in the order of ValueIndex. Lane n of untwisted[h][d] becomes
+// Takes values from -255 to 255, in the order of ValueIndex. Lane n of untwisted[h][d] becomes
 // coefficient 16d + 8h + n, but for its twist.
 template <typename L>
 RIFFLE_INLINE void InverseNtt(const L (&values)[16], L (&untwisted)[2][8]) {

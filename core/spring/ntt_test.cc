@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <random>
 #include <vector>
 
@@ -16,9 +17,9 @@ namespace riffle::portable::spring {
 namespace {
 
 namespace reference = spring_reference;
+using spring::Reduce;  // Beside the one for intervals.
 
-constexpr int kFoldedMin = -127;
-constexpr int kFoldedMax = 383;
+constexpr int kMaxValue = 255;
 
 int Residue(int x) { return (x % 257 + 257) % 257; }
 bool RoundsToOne(int x) { return Residue(x) >= 65 && Residue(x) <= 192; }
@@ -41,8 +42,10 @@ Interval operator-(Interval a, Interval b) {
   return a + Interval{-b.max, -b.min, b.has_overflowed};
 }
 Interval operator<<(Interval a, int n) { return Checked(a.min << n, a.max << n, a.has_overflowed); }
-Interval operator&(Interval a, uint16_t mask) { return {0, mask, a.has_overflowed}; }
-Interval ShiftRightSigned(Interval a, int n) { return {a.min >> n, a.max >> n, a.has_overflowed}; }
+Interval Reduce(Interval a, int shift) {
+  return {-kMaxValue << shift, kMaxValue << shift,
+          a.has_overflowed || a.min < -kMaxReducible || a.max > kMaxReducible};
+}
 // This one wraps on purpose.
 Interval MultiplyLow(Interval a, const Factors& /*factors*/) {
   return {INT16_MIN, INT16_MAX, a.has_overflowed};
@@ -66,19 +69,19 @@ bool CanOverflow(Interval input) {
          std::ranges::any_of(out[1], &Interval::has_overflowed);
 }
 
-TEST(NttTest, NoFoldedInputCanOverflowALane) {
-  const Interval folded = Fold(Interval{INT16_MIN, INT16_MAX});
-  EXPECT_EQ(folded.min, kFoldedMin);
-  EXPECT_EQ(folded.max, kFoldedMax);
-  EXPECT_FALSE(CanOverflow(folded));
-  EXPECT_TRUE(CanOverflow(folded + folded));
+TEST(NttTest, NoInputInRangeCanOverflowALane) {
+  EXPECT_FALSE(CanOverflow({-kMaxValue, kMaxValue}));
+  EXPECT_TRUE(CanOverflow({-2 * kMaxValue, 2 * kMaxValue}));
 }
 
 TEST(NttTest, EachReductionIsRightForEveryLaneValue) {
   for (int x = INT16_MIN; x <= INT16_MAX; ++x) {
     int wrong = 0;
+    for (int shift = 0; shift < 7 && std::abs(x) <= kMaxReducible; ++shift) {
+      const int reduced = SignedLanes(Reduce(Splat(x), shift))[0];
+      wrong += Residue(reduced) != Residue(x << shift) || std::abs(reduced) > kMaxValue << shift;
+    }
     for (int k = 0; k < 8; ++k) {
-      wrong += Residue(SignedLanes(Fold(Splat(x), k))[0]) != Residue(x << k);
       const bool is_negative = SignedLanes(TwistAndRound(Splat(x), kNtt.twists[k]))[0] < 0;
       wrong += is_negative != RoundsToOne(x * reference::PowerOfThree(-16 * k));
     }
@@ -97,7 +100,7 @@ TEST(NttTest, IsRightAtTheExtremesOfItsInput) {
     std::array<int, 128> plain;
     Lanes values[16] = {};
     for (unsigned i = 0; i < 128; ++i) {
-      const int value = std::popcount((128 + i) & pattern) % 2 == 0 ? kFoldedMax : kFoldedMin;
+      const int value = std::popcount((128 + i) & pattern) % 2 == 0 ? kMaxValue : -kMaxValue;
       plain[ValueIndex(i / 8, i % 8)] = value;
       values[i / 8][i % 8] = static_cast<uint16_t>(value);
     }

@@ -7,12 +7,15 @@
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
-#include "core/spring/kernel.h"
 
 namespace riffle {
 namespace {
 
-size_t InputBytes(PrfUse use) { return use == PrfUse::kInput8 ? 8 : 16; }
+// How many inputs go to Spring::Evaluate at once.
+constexpr size_t kPackedInputs = 256;
+constexpr size_t kMaxInputBytes = 16;
+
+size_t InputBytes(PrfUse use) { return use == PrfUse::kInput8 ? 8 : kMaxInputBytes; }
 
 Secret DeriveSecret(const KeyDeriver& deriver, SpringVariant variant, PrfUse use) {
   const std::string_view name = variant == SpringVariant::kBch ? "spring-bch" : "spring-crt";
@@ -73,10 +76,10 @@ absl::Status Prf::Evaluate(std::span<const std::string_view> inputs,
   RIFFLE_RETURN_IF_ERROR(CheckSizes(inputs, outputs.size()));
 
   const size_t size = InputBytes(use_);
-  std::array<uint8_t, spring::kBatch * spring::kMaxInputBytes> packed;
+  std::array<uint8_t, kPackedInputs * kMaxInputBytes> packed;
   std::array<uint8_t, Hmac::kSize> digest;
-  for (size_t done = 0; done < inputs.size(); done += spring::kBatch) {
-    const size_t count = std::min(spring::kBatch, inputs.size() - done);
+  for (size_t done = 0; done < inputs.size(); done += kPackedInputs) {
+    const size_t count = std::min(kPackedInputs, inputs.size() - done);
     for (size_t i = 0; i < count; ++i) {
       if (message_hash_) {
         message_hash_->Sign({inputs[done + i]}, digest);
@@ -88,7 +91,7 @@ absl::Status Prf::Evaluate(std::span<const std::string_view> inputs,
     CHECK_OK(spring_->Evaluate(std::span(packed).first(count * size),
                                outputs.subspan(done * output_bytes(), count * output_bytes())));
   }
-  Wipe(packed.data(), std::min(spring::kBatch, inputs.size()) * size);
+  Wipe(packed.data(), std::min(kPackedInputs, inputs.size()) * size);
   Wipe(digest.data(), digest.size());
   return absl::OkStatus();
 }

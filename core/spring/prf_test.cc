@@ -75,7 +75,7 @@ TEST_F(PrfTest, ABatchEqualsItsInputsAlone) {
       const Prf prf = Derive(variant, use);
       std::vector<std::string> inputs;
       std::string expected;
-      for (size_t i = 0; i < 150; ++i) {
+      for (size_t i = 0; i < 300; ++i) {
         const size_t size = use == PrfUse::kMessage ? 3 * i : use == PrfUse::kInput8 ? 8 : 16;
         expected += EvaluateToHex(prf, {inputs.emplace_back(size, static_cast<char>(i))});
       }

@@ -18,7 +18,7 @@ using spring::ExpandedKey;
 using spring::kBatch;
 
 // For fewer inputs than this, summing each alone is quicker than a batch.
-constexpr size_t kMinTableBatch = 16;
+constexpr size_t kMinTableBatch = 18;
 
 // Eight blocks of a keystream end on a byte's boundary, so it is made in such groups.
 constexpr size_t kGroupBlocks = 8;

@@ -83,7 +83,7 @@ class KeystreamReader {
  public:
   // Read fills `out` and moves past it. If fewer bytes remain, it returns
   // OutOfRange and neither writes nor moves. Each call first finds its place, at
-  // the cost of about 100 bytes, so read kilobytes at a time.
+  // the cost of 100 to 200 bytes, so read kilobytes at a time.
   absl::Status Read(std::span<uint8_t> out);
 
   uint64_t offset() const { return offset_; }
