@@ -25,7 +25,8 @@ bool StartsFormula(std::string_view text) {
 
 // Exports write ="007" to keep a spreadsheet from reading a number.
 bool IsTextFormula(std::string_view text) {
-  return text.starts_with("=\"") && text.find('"', 2) == text.size() - 1;
+  return text.size() > 2 && text[0] == '=' && text[1] == '"' &&
+         text.find('"', 2) == text.size() - 1;
 }
 
 std::string_view ValueOf(const CsvField& field, ParsedChunk& out) {
@@ -95,9 +96,7 @@ class CsvSyntax : public Syntax {
   enum class HeaderLikeness { kNone, kSame, kRearranged };
 
   bool NeedsQuotes(std::string_view text) const {
-    for (const char c : text) {
-      if (c == layout_.delimiter || c == '\n' || c == '\r') return true;
-    }
+    if (FindFieldEnd(text, 0, layout_.delimiter) < text.size()) return true;
     return text[text.find_first_not_of(' ')] == '"' || text == kDatabaseNull || IsTextFormula(text);
   }
 

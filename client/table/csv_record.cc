@@ -18,19 +18,11 @@ size_t FindClosingQuote(std::string_view text, size_t opening) {
   return quote;
 }
 
-bool EndsField(char c, char delimiter) { return c == delimiter || c == '\n' || c == '\r'; }
-
-size_t FindFieldEnd(std::string_view text, size_t from, char delimiter) {
-  while (from < text.size() && !EndsField(text[from], delimiter)) ++from;
-  return from;
-}
-
 size_t CountLineBreaks(std::string_view text) {
   size_t count = 0;
-  char previous = 0;
-  for (const char c : text) {
-    count += c == '\r' || (c == '\n' && previous != '\r');
-    previous = c;
+  for (size_t at = 0; (at = FindControlOr(text, at, '\n', '\n')) < text.size();) {
+    count += text[at] == '\r' || text[at] == '\n';
+    at = SkipLineBreak(text, at);
   }
   return count;
 }
@@ -79,10 +71,6 @@ bool FieldHidesRows(std::string_view field, size_t index, size_t width, char del
 }
 
 }  // namespace
-
-bool CsvField::HasDoubledQuotes() const {
-  return form == Form::kQuoted && text.find('"') != kNotFound;
-}
 
 std::string CsvField::Value() const {
   return HasDoubledQuotes() ? absl::StrReplaceAll(text, {{"\"\"", "\""}}) : std::string(text);

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "client/table/text.h"
+
 // The records of RFC 4180, as spreadsheets read them: any line break ends one, and
 // a quote is special only at the start of a field, where spaces may come before it.
 namespace riffle::table {
@@ -18,7 +20,7 @@ struct CsvField {
   std::string_view text;
   Form form = Form::kBare;
 
-  bool HasDoubledQuotes() const;
+  bool HasDoubledQuotes() const { return form == Form::kQuoted && text.find('"') != kNotFound; }
   std::string Value() const;
 };
 
@@ -32,6 +34,17 @@ struct CsvRecord {
 
   size_t CountFilled() const;
 };
+
+inline bool EndsField(char c, char delimiter) { return c == delimiter || c == '\n' || c == '\r'; }
+
+// FindFieldEnd returns where an unquoted field that includes `from` ends.
+inline size_t FindFieldEnd(std::string_view text, size_t from, char delimiter) {
+  while (true) {
+    from = FindControlOr(text, from, delimiter, delimiter);
+    if (from == text.size() || EndsField(text[from], delimiter)) return from;
+    ++from;
+  }
+}
 
 // ParseCsvRecord reads the record at `start`, and returns where the next one starts.
 size_t ParseCsvRecord(std::string_view text, size_t start, char delimiter, CsvRecord& record);

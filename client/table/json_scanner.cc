@@ -1,7 +1,6 @@
 #include "client/table/json_scanner.h"
 
 #include <algorithm>
-#include <cstdint>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -61,6 +60,17 @@ bool IsJsonNumber(std::string_view text) {
     if (!TakeDigits(text)) return false;
   }
   return text.empty();
+}
+
+inline char JsonScanner::Peek() {
+  while (at_ < line_.size() && (line_[at_] == ' ' || line_[at_] == '\t')) ++at_;
+  return at_ < line_.size() ? line_[at_] : '\0';
+}
+
+inline bool JsonScanner::Take(char c) {
+  if (Peek() != c) return false;
+  ++at_;
+  return true;
 }
 
 std::string JsonScanner::Scan(std::string_view line) {
@@ -123,12 +133,13 @@ bool JsonScanner::ScanObject(Place place, int depth) {
 }
 
 bool JsonScanner::ScanString() {
-  for (size_t at = at_ + 1; at < line_.size(); ++at) {
-    const uint8_t byte = line_[at];
-    if (byte >= ' ' && byte != '"' && byte != '\\') continue;
+  for (size_t at = at_ + 1; (at = FindControlOr(line_, at, '"', '\\')) < line_.size(); ++at) {
+    if (line_[at] == '"') {
+      at_ = at + 1;
+      return true;
+    }
     at_ = at;
-    if (byte == '"') return Take('"');
-    if (byte != '\\') return Fail("a string holds a control character");
+    if (line_[at] != '\\') return Fail("a string holds a control character");
     const std::string_view escape = line_.substr(++at, 5);
     const bool is_hex = escape.size() == 5 && escape[0] == 'u' &&
                         std::ranges::all_of(escape.substr(1), absl::ascii_isxdigit);
@@ -176,6 +187,14 @@ bool JsonScanner::Fail(std::string_view what) {
 }
 
 JsonScanner::Place JsonScanner::Enter(std::string_view key_spelling) {
+  // Most keys show by their first letter that they lead nowhere.
+  if (!key_spelling.empty() && absl::ascii_isalnum(key_spelling.front())) {
+    const auto may_match = [&](const std::string& path) {
+      const size_t at = keys_.size() + 1;
+      return at < path.size() && path[at] == absl::ascii_tolower(key_spelling.front());
+    };
+    if (std::ranges::none_of(paths_, may_match)) return {Place::kElsewhere};
+  }
   if (key_spelling.find('\\') == kNotFound) {
     AppendKey(key_spelling, keys_);
   } else {
@@ -192,17 +211,6 @@ JsonScanner::Place JsonScanner::Enter(std::string_view key_spelling) {
     }
   }
   return {Place::kElsewhere};
-}
-
-char JsonScanner::Peek() {
-  while (at_ < line_.size() && (line_[at_] == ' ' || line_[at_] == '\t')) ++at_;
-  return at_ < line_.size() ? line_[at_] : '\0';
-}
-
-bool JsonScanner::Take(char c) {
-  if (Peek() != c) return false;
-  ++at_;
-  return true;
 }
 
 }  // namespace riffle::table

@@ -1,6 +1,5 @@
 #include "client/table/json_string.h"
 
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstdint>
@@ -129,8 +128,7 @@ std::optional<bool> HasUpperHex(std::string_view json) {
 }
 
 bool SpellLike(std::string_view model, std::string_view text, bool upper_hex, std::string& out) {
-  if (model.find('\\') == kNotFound &&
-      std::ranges::none_of(text, [](uint8_t byte) { return NeedsEscape(byte); })) {
+  if (model.find('\\') == kNotFound && FindControlOr(text, 0, '"', '\\') == text.size()) {
     out += text;
     return true;
   }

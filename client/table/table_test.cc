@@ -37,6 +37,25 @@ mode_t ModeOf(const std::string& path) {
   return static_cast<mode_t>(fs::status(path).permissions());
 }
 
+TEST(TextTest, FindControlOrAgreesWithAPlainLoop) {
+  std::mt19937_64 random(6);
+  for (int trial = 0; trial < 20'000; ++trial) {
+    std::string text(random() % 30, 0);
+    for (char& c : text) c = random();
+    const size_t from = random() % (text.size() + 1);
+    size_t expected = from;
+    const auto is_plain = [](uint8_t byte) { return byte >= 0x20 && byte != '"' && byte != ','; };
+    while (expected < text.size() && is_plain(text[expected])) ++expected;
+    ASSERT_EQ(FindControlOr(text, from, '"', ','), expected);
+  }
+}
+
+TEST(TextTest, LowersLettersAndKeepsDamage) {
+  std::string lower = "A";
+  AppendLowerCase("BÉ×ΩПЁЯ\xC3Z漢", lower);
+  EXPECT_EQ(lower, "Abé×ωпёя\xC3z漢");
+}
+
 TEST(DecoderTest, AgreesWithIconvHoweverTheBytesArrive) {
   for (const auto& [name, text] : {std::pair{"UTF-8", "a,b\n😀é\n"},
                                    {"UTF-16LE", "a,b\n😀é漢\n"},

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <span>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -81,16 +82,17 @@ size_t FindLineBreak(std::string_view text, size_t from) {
 }
 
 void AppendLowerCase(std::string_view text, std::string& out) {
-  while (!text.empty()) {
-    const char first = text.front();
-    if (absl::ascii_isascii(first)) {
-      out.push_back(absl::ascii_tolower(first));
-      text.remove_prefix(1);
-    } else if (const char32_t c = TakeCodePoint(text); c == kNotUtf8) {
-      out.push_back(first);
-    } else {
-      AppendUtf8(ToLower(c), out);
-    }
+  // Each letter's two cases are equally long, and ASCII is no part of another character.
+  const size_t start = out.size();
+  out += text;
+  for (char& c : std::span(out).subspan(start)) c = absl::ascii_tolower(c);
+  for (std::string_view rest = text.substr(AsciiPrefix(text)); !rest.empty();) {
+    const size_t at = out.size() - rest.size();
+    const char32_t c = TakeCodePoint(rest);
+    if (ToLower(c) == c) continue;
+    std::string lower;
+    AppendUtf8(ToLower(c), lower);
+    out.replace(at, lower.size(), lower);
   }
 }
 

@@ -1,7 +1,10 @@
 #ifndef RIFFLE_CLIENT_TABLE_TEXT_H_
 #define RIFFLE_CLIENT_TABLE_TEXT_H_
 
+#include <bit>
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -38,6 +41,29 @@ inline bool IsBlank(std::string_view text) {
     if (c != ' ' && c != '\t' && c != '\n' && c != '\r' && c != '\x1A') return false;
   }
   return true;
+}
+
+// FindControlOr returns the index of the first `a`, `b` or byte below 0x20 at or after
+// `from`, or the size of `text`. The parsers spend their time here, so it takes eight
+// bytes a step.
+inline size_t FindControlOr(std::string_view text, size_t from, uint8_t a, uint8_t b) {
+  static_assert(std::endian::native == std::endian::little);
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  // A borrow can set a false bit, but only above a true one.
+  const auto below = [](uint64_t word, uint8_t limit) {
+    return (word - kOnes * limit) & ~word & kOnes * 0x80;
+  };
+  for (uint64_t word; from + sizeof word <= text.size(); from += sizeof word) {
+    std::memcpy(&word, text.data() + from, sizeof word);
+    const uint64_t hits =
+        below(word, 0x20) | below(word ^ kOnes * a, 1) | below(word ^ kOnes * b, 1);
+    if (hits != 0) return from + std::countr_zero(hits) / 8;
+  }
+  for (; from < text.size(); ++from) {
+    const uint8_t byte = text[from];
+    if (byte < 0x20 || byte == a || byte == b) break;
+  }
+  return from;
 }
 
 // FindLineBreak returns the index of the first CR or LF at or after `from`.
