@@ -113,6 +113,7 @@ class CsvSyntax : public Syntax {
       return HeaderLikeness::kNone;
     }
     std::vector<std::string> keys;
+    keys.reserve(record.fields.size());
     for (const CsvField& field : record.fields) keys.push_back(HeaderKey(field.text));
     if (keys == layout_.header_keys) return HeaderLikeness::kSame;
     const std::string& chosen = layout_.header_keys[probe];

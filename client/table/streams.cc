@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <cstdio>
 #include <filesystem>
 #include <system_error>
@@ -172,7 +173,7 @@ std::string ProgressLine(uint64_t rows, std::optional<double> fraction, double s
   if (!fraction || *fraction <= 0) return absl::StrFormat("%d rows, %.0f/s", rows, rows / seconds);
   constexpr int kWidth = 24;
   const std::string bar(static_cast<size_t>(*fraction * kWidth), '#');
-  const auto left = static_cast<uint64_t>(seconds / *fraction - seconds + 0.5);
+  const int64_t left = std::llround(seconds / *fraction - seconds);
   return absl::StrFormat("[%-*s] %3d%%  %d rows, %d:%02d left", kWidth, bar,
                          static_cast<int>(*fraction * 100), rows, left / 60, left % 60);
 }

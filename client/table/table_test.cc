@@ -78,7 +78,9 @@ TEST(DecoderTest, AgreesWithIconvHoweverTheBytesArrive) {
 TEST(DecoderTest, EncodeUndoesItOnAnyBytes) {
   std::mt19937_64 random(4);
   std::string bytes = "ab";
-  while (bytes.size() < 20'000) bytes += random() % 2 ? 0xD8 + random() % 8 : random();
+  while (bytes.size() < 20'000) {
+    bytes.push_back(random() % 2 ? 0xD8 + random() % 8 : random());
+  }
   for (const Encoding encoding : {Encoding::kUtf16Le, Encoding::kUtf16Be, Encoding::kWindows1252}) {
     ASSERT_OK_AND_ASSIGN(Decoder decoder, Decoder::Create(bytes, encoding));
     std::string text;
