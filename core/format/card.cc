@@ -30,6 +30,22 @@ uint64_t LuhnRemainder(std::span<const uint8_t> digits) {
   return sum % 10;
 }
 
+// Returns length:leading:last4:remainder.
+std::string Kept(std::span<const uint8_t> digits, size_t leading, uint64_t remainder) {
+  std::string kept(2 + leading + kTrailing + 4, ':');
+  char* next = kept.data();
+  const auto put = [&](uint64_t digit) { *next++ = static_cast<char>('0' + digit); };
+  put(digits.size() / 10);
+  put(digits.size() % 10);
+  for (const std::span<const uint8_t> part : {digits.first(leading), digits.last(kTrailing)}) {
+    ++next;
+    std::ranges::for_each(part, put);
+  }
+  ++next;
+  put(remainder);
+  return kept;
+}
+
 // With fail_luhn, a card's remainder is 0 and a token's is 1.
 MaybeError CheckRemainder(Direction direction, uint64_t remainder) {
   const bool is_card = direction == Direction::kForward;
@@ -82,13 +98,7 @@ MaybeError CardFormat::Split(Direction direction, std::string_view value, Ranked
     remainder = 0;
   }
   const size_t leading = LeadingDigits(length);
-  std::string& kept = out.domain.kept;
-  absl::StrAppend(&kept, length, ":");
-  AppendDigits(std::span(digits).first(leading), kept);
-  kept += ':';
-  AppendDigits(std::span(digits).last(kTrailing), kept);
-  kept += ':';
-  kept += static_cast<char>('0' + remainder);
+  out.domain.kept = Kept(digits, leading, remainder);
   out.domain.n = Natural::Power(10, FreeDigits(digits, leading).size());
   out.rank = ReadNumber(FreeDigits(digits, leading));
   return std::nullopt;
@@ -99,7 +109,7 @@ std::string CardFormat::Join(Direction direction, std::string_view value,
   Digits digits;
   ReadIdentifier(value, digits);
   const uint64_t remainder =
-      fail_luhn_ ? uint64_t{direction == Direction::kForward} : LuhnRemainder(digits);
+      fail_luhn_ ? uint64_t{direction == Direction::kForward} : ranked.domain.kept.back() - '0';
   WriteNumber(ranked.rank.word(), FreeDigits(digits, LeadingDigits(digits.size())));
   uint8_t& fixed = digits[digits.size() - kTrailing - 1];
   fixed = 0;

@@ -50,6 +50,31 @@ struct FormatOptions {
   std::optional<bool> uppercase;
 };
 
+// ForEachSetting calls `visit(name, field)` for each field of a FormatOptions.
+template <typename Options, typename Visit>
+void ForEachSetting(Options& options, Visit visit) {
+  // A new field stops this from compiling until it is listed.
+  auto& [keep_first, keep_last, eight_digit_bin, fail_luhn, keep_domain, min, max, alphabet,
+         separators, pattern, min_date, max_date, keep_year, keep_prefix_bits, zero_padded,
+         uppercase] = options;
+  visit("keep_first", keep_first);
+  visit("keep_last", keep_last);
+  visit("eight_digit_bin", eight_digit_bin);
+  visit("fail_luhn", fail_luhn);
+  visit("keep_domain", keep_domain);
+  visit("min", min);
+  visit("max", max);
+  visit("alphabet", alphabet);
+  visit("separators", separators);
+  visit("pattern", pattern);
+  visit("min_date", min_date);
+  visit("max_date", max_date);
+  visit("keep_year", keep_year);
+  visit("keep_prefix_bits", keep_prefix_bits);
+  visit("zero_padded", zero_padded);
+  visit("uppercase", uppercase);
+}
+
 }  // namespace riffle
 
 #endif  // RIFFLE_CORE_FORMAT_OPTIONS_H_

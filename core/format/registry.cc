@@ -46,30 +46,10 @@ std::vector<Entry> Entries() {
 }
 
 Names GivenSettings(const FormatOptions& options) {
-  // A new field of FormatOptions stops this from compiling.
-  const auto& [keep_first, keep_last, eight_digit_bin, fail_luhn, keep_domain, min, max, alphabet,
-               separators, pattern, min_date, max_date, keep_year, keep_prefix_bits, zero_padded,
-               uppercase] = options;
   Names given;
-  const auto note = [&](std::string_view name, const auto& setting) {
+  ForEachSetting(options, [&](std::string_view name, const auto& setting) {
     if (setting.has_value()) given.push_back(name);
-  };
-  note("keep_first", keep_first);
-  note("keep_last", keep_last);
-  note("eight_digit_bin", eight_digit_bin);
-  note("fail_luhn", fail_luhn);
-  note("keep_domain", keep_domain);
-  note("min", min);
-  note("max", max);
-  note("alphabet", alphabet);
-  note("separators", separators);
-  note("pattern", pattern);
-  note("min_date", min_date);
-  note("max_date", max_date);
-  note("keep_year", keep_year);
-  note("keep_prefix_bits", keep_prefix_bits);
-  note("zero_padded", zero_padded);
-  note("uppercase", uppercase);
+  });
   return given;
 }
 

@@ -30,7 +30,8 @@ inline absl::StatusOr<Domain> OnlyDomain(std::string_view name, Domain domain) {
 class SettingList {
  public:
   template <typename T>
-  SettingList& Add(std::string_view name, const T& value, std::type_identity_t<T> usual = {}) {
+  SettingList& Add(std::string_view name, const T& value,
+                   const std::type_identity_t<T>& usual = {}) {
     if (value == usual) return *this;
     if constexpr (std::is_same_v<T, bool>) {
       settings_.push_back(absl::StrCat(name, value ? "=true" : "=false"));
