@@ -4,11 +4,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "core/base/direction.h"
 #include "core/keys/derivation.h"
+#include "core/keys/locked_allocator.h"
 #include "core/keys/secret.h"
 
 namespace riffle {
@@ -24,33 +27,62 @@ inline constexpr uint32_t kDefaultKeyVersion = 1;
 // to show in logs, errors and metric labels.
 absl::Status CheckName(std::string_view name);
 
+enum class KeyType {
+  kMaster,  // 32 bytes, from which every key in use is derived.
+  kRawFf1,  // An imported AES key for plain NIST FF1, and for nothing else.
+};
+
+enum class KeyState { kEnabled, kDecryptOnly, kDisabled };
+
+// The spellings of the keyring file and the command line.
+std::string_view KeyTypeName(KeyType type);
+std::string_view KeyStateName(KeyState state);
+absl::StatusOr<KeyType> ParseKeyType(std::string_view name);
+absl::StatusOr<KeyState> ParseKeyState(std::string_view name);
+
 // One version of a named key.
 struct KeyVersion {
+  // CheckAllows fails with FailedPrecondition if the state rules `direction` out.
+  absl::Status CheckAllows(Direction direction) const;
+
   std::string name;
   uint32_t number;
+  KeyType type;
+  KeyState state;
   Secret secret;
-  KeyDeriver deriver;
+  // Set for kMaster alone.
+  std::optional<KeyDeriver> deriver;
 };
 
 // Named keys, each with numbered versions. Once filled, it is safe to share
 // between threads.
 class Keyring {
  public:
+  using Versions = std::deque<KeyVersion, LockedAllocator<KeyVersion>>;
+
   static constexpr size_t kSecretBytes = 32;
+  static constexpr size_t kMaxVersions = 1000;
 
   // Add refuses a bad name, version 0, a version that exists, a secret of the
-  // wrong size, and a secret that another version of any key already has.
-  absl::Status Add(std::string_view name, uint32_t number, Secret secret);
+  // wrong size, a type that the key's other versions do not have, and a secret
+  // that another version of any key already has.
+  absl::Status Add(std::string_view name, uint32_t number, Secret secret,
+                   KeyType type = KeyType::kMaster);
+
+  absl::Status SetState(std::string_view name, uint32_t number, KeyState state);
+
+  // LatestVersion returns a key's highest version number, or 0 if there is no such key.
+  uint32_t LatestVersion(std::string_view name) const;
 
   // Find returns a version, which lives as long as the keyring. The error,
   // NotFound, does not repeat a `name` that the keyring lacks.
   absl::StatusOr<const KeyVersion*> Find(std::string_view name, uint32_t number) const;
 
   // In the order in which they were added.
-  const std::deque<KeyVersion>& versions() const { return versions_; }
+  const Versions& versions() const { return versions_; }
 
  private:
-  std::deque<KeyVersion> versions_;
+  Versions versions_;
 };
 
 }  // namespace riffle

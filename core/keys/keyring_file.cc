@@ -11,15 +11,11 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "core/base/file.h"
 #include "core/base/status_macros.h"
 #include "yaml-cpp/yaml.h"
 
 namespace riffle {
 namespace {
-
-constexpr size_t kMaxFileBytes = 1 << 20;
-constexpr size_t kMaxVersions = 10'000;
 
 absl::Status ErrorAt(const YAML::Mark& mark, std::string_view message) {
   return absl::InvalidArgumentError(absl::StrCat("line ", mark.line + 1, ": ", message));
@@ -27,16 +23,21 @@ absl::Status ErrorAt(const YAML::Mark& mark, std::string_view message) {
 
 void WipeText(const std::string& text) { Wipe(const_cast<char*>(text.data()), text.size()); }
 
-// Checks that `node` is a mapping with each of `names` once, and nothing else.
-absl::Status CheckFields(const YAML::Node& node, std::initializer_list<std::string_view> names) {
-  const std::string expected = absl::StrCat("expected the fields ", absl::StrJoin(names, ", "));
+// Checks that `node` is a mapping with each of `names` once, and nothing else
+// but `optional`.
+absl::Status CheckFields(const YAML::Node& node, std::initializer_list<std::string_view> names,
+                         std::string_view optional = "") {
+  const std::string expected = absl::StrCat("expected the fields ", absl::StrJoin(names, ", "),
+                                            optional.empty() ? "" : " and maybe ", optional);
   if (!node.IsMap()) return ErrorAt(node.Mark(), expected);
   std::set<std::string_view> missing = names;
+  if (!optional.empty()) missing.insert(optional);
   for (const auto& field : node) {
     if (missing.erase(field.first.Scalar()) == 0) {
       return ErrorAt(field.first.Mark(), "unknown or repeated field; " + expected);
     }
   }
+  missing.erase(optional);
   if (missing.empty()) return absl::OkStatus();
   return ErrorAt(node.Mark(), absl::StrCat("the field ", *missing.begin(), " is missing"));
 }
@@ -51,18 +52,18 @@ absl::StatusOr<Secret> ParseSecret(const YAML::Node& node) {
   return Secret({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()});
 }
 
-absl::Status AddVersion(const std::string& name, const YAML::Node& node, Keyring& keyring) {
+absl::Status AddVersion(const std::string& name, KeyType type, const YAML::Node& node, Keyring& keyring) {
   const std::string digits = node["version"].Scalar();
   uint32_t number = 0;
   // Another YAML reader would take 010 as octal.
   if (!absl::SimpleAtoi(digits, &number) || absl::StrCat(number) != digits) {
     return absl::InvalidArgumentError("a version is a whole number with no leading zeros");
   }
-  if (keyring.versions().size() == kMaxVersions) {
-    return absl::InvalidArgumentError(absl::StrCat("there are over ", kMaxVersions, " versions"));
-  }
   RIFFLE_ASSIGN_OR_RETURN(Secret secret, ParseSecret(node["secret"]));
-  return keyring.Add(name, number, std::move(secret));
+  RIFFLE_RETURN_IF_ERROR(keyring.Add(name, number, std::move(secret), type));
+  if (!node["state"]) return absl::OkStatus();
+  RIFFLE_ASSIGN_OR_RETURN(const KeyState state, ParseKeyState(node["state"].Scalar()));
+  return keyring.SetState(name, number, state);
 }
 
 absl::Status CheckList(const YAML::Node& parent, const char* field) {
@@ -84,27 +85,38 @@ absl::StatusOr<Keyring> ParseDocument(const YAML::Node& root) {
     for (const YAML::Node& secret : secrets) WipeText(secret.Scalar());
   };
   for (const YAML::Node& key : root["keys"]) {
-    RIFFLE_RETURN_IF_ERROR(CheckFields(key, {"name", "versions"}));
+    RIFFLE_RETURN_IF_ERROR(CheckFields(key, {"name", "versions"}, "type"));
     RIFFLE_RETURN_IF_ERROR(CheckList(key, "versions"));
     const std::string name = key["name"].Scalar();
     if (!names.insert(name).second) return ErrorAt(key.Mark(), "another key has this name");
+    const auto type = key["type"] ? ParseKeyType(key["type"].Scalar()) : KeyType::kMaster;
+    if (!type.ok()) return ErrorAt(key.Mark(), type.status().message());
     for (const YAML::Node& version : key["versions"]) {
-      RIFFLE_RETURN_IF_ERROR(CheckFields(version, {"version", "secret"}));
+      RIFFLE_RETURN_IF_ERROR(CheckFields(version, {"version", "secret"}, "state"));
       secrets.push_back(version["secret"]);
-      const absl::Status status = AddVersion(name, version, keyring);
+      const absl::Status status = AddVersion(name, *type, version, keyring);
       if (!status.ok()) return ErrorAt(version.Mark(), status.message());
     }
   }
   return keyring;
 }
 
+void AppendVersion(const KeyVersion& version, std::string& text) {
+  const std::span<const uint8_t> bytes = version.secret.Expose();
+  const SecretText base64(
+      absl::Base64Escape({reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
+  absl::StrAppend(&text, "      - version: ", version.number, "\n        secret: ", base64.Expose(), "\n");
+  if (version.state != KeyState::kEnabled) {
+    absl::StrAppend(&text, "        state: ", KeyStateName(version.state), "\n");
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<Keyring> ParseKeyring(std::string_view text) {
-  const std::string copy(text);
-  const absl::Cleanup wipe = [&] { WipeText(copy); };
+  const SecretText copy{std::string(text)};
   try {
-    const std::vector<YAML::Node> documents = YAML::LoadAll(copy);
+    const std::vector<YAML::Node> documents = YAML::LoadAll(copy.Expose());
     if (documents.size() != 1 || documents[0].IsNull()) {
       return absl::InvalidArgumentError("a keyring is one YAML document, and is not empty");
     }
@@ -115,37 +127,22 @@ absl::StatusOr<Keyring> ParseKeyring(std::string_view text) {
   }
 }
 
-absl::StatusOr<Keyring> LoadKeyring(const std::string& path) {
-  RIFFLE_ASSIGN_OR_RETURN(const std::string text, ReadSmallFile(path, kMaxFileBytes));
-  absl::StatusOr<Keyring> keyring = ParseKeyring(text);
-  WipeText(text);
-  RIFFLE_RETURN_IF_ERROR(WithContext(path, keyring.status()));
-  return keyring;
-}
-
-absl::Status SaveKeyring(const Keyring& keyring, const std::string& path,
-                         AtomicFile::IfExists if_exists) {
-  std::string text =
-      "# Keep this file secret, and back it up: no token can be reversed without it.\n";
+SecretText FormatKeyring(const Keyring& keyring) {
+  std::string text = "# Keep this file secret, and back it up: no token can be reversed without it.\n";
   // Growing would leave copies behind.
-  text.reserve(256 * (keyring.versions().size() + 1));
-  const absl::Cleanup wipe = [&] { WipeText(text); };
+  text.reserve(320 * (keyring.versions().size() + 1));
   text += "format: 1\nkeys:\n";
   std::set<std::string_view> names;
   for (const KeyVersion& key : keyring.versions()) {
     if (!names.insert(key.name).second) continue;
-    absl::StrAppend(&text, "  - name: \"", key.name, "\"\n    versions:\n");
+    absl::StrAppend(&text, "  - name: \"", key.name, "\"\n");
+    if (key.type != KeyType::kMaster) absl::StrAppend(&text, "    type: ", KeyTypeName(key.type), "\n");
+    text += "    versions:\n";
     for (const KeyVersion& version : keyring.versions()) {
-      if (version.name != key.name) continue;
-      const std::span<const uint8_t> bytes = version.secret.Expose();
-      const std::string base64 =
-          absl::Base64Escape({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-      absl::StrAppend(&text, "      - version: ", version.number, "\n        secret: ", base64,
-                      "\n");
-      WipeText(base64);
+      if (version.name == key.name) AppendVersion(version, text);
     }
   }
-  return AtomicFile::WriteWhole(path, text, 0600, if_exists);
+  return SecretText(std::move(text));
 }
 
 }  // namespace riffle

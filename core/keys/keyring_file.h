@@ -3,12 +3,11 @@
 #ifndef RIFFLE_CORE_KEYS_KEYRING_FILE_H_
 #define RIFFLE_CORE_KEYS_KEYRING_FILE_H_
 
-#include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "core/base/atomic_file.h"
 #include "core/keys/keyring.h"
+#include "core/keys/secret_text.h"
 
 namespace riffle {
 
@@ -16,12 +15,8 @@ namespace riffle {
 // a key's name, since a slip can put a secret anywhere in the file.
 absl::StatusOr<Keyring> ParseKeyring(std::string_view text);
 
-// LoadKeyring reads and parses a file.
-absl::StatusOr<Keyring> LoadKeyring(const std::string& path);
-
-// SaveKeyring writes a file atomically, readable by its owner alone.
-absl::Status SaveKeyring(const Keyring& keyring, const std::string& path,
-                         AtomicFile::IfExists if_exists);
+// FormatKeyring returns the text that ParseKeyring reads.
+SecretText FormatKeyring(const Keyring& keyring);
 
 }  // namespace riffle
 

@@ -1,6 +1,5 @@
 #include "core/keys/keyring_file.h"
 
-#include <filesystem>
 #include <string>
 
 #include "absl/strings/str_replace.h"
@@ -32,19 +31,20 @@ TEST(KeyringFileTest, FindsVersionsByNameAndNumber) {
   EXPECT_THAT(keyring.Find("other", 1), StatusIs(StatusCode::kNotFound, "no such key"));
 }
 
-TEST(KeyringFileTest, SavesWhatItLoadsForTheOwnerAlone) {
-  const TempFolder folder;
-  const std::string path = folder.Path("keyring.yaml");
+TEST(KeyringFileTest, ParsesWhatItFormats) {
   ASSERT_OK_AND_ASSIGN(Keyring keyring, ParseKeyring(kKeyring));
-  ASSERT_OK(keyring.Add("null", 1, *Secret::Random(32)));
+  ASSERT_OK(keyring.Add("null", 1, *Secret::Random(24), KeyType::kRawFf1));
   ASSERT_OK(keyring.Add("default", 8, *Secret::Random(32)));
-  ASSERT_OK(SaveKeyring(keyring, path, AtomicFile::IfExists::kFail));
-  EXPECT_EQ(std::filesystem::status(path).permissions(), std::filesystem::perms{0600});
-  ASSERT_OK_AND_ASSIGN(const Keyring loaded, LoadKeyring(path));
-  ASSERT_EQ(loaded.versions().size(), 4U);
+  ASSERT_OK(keyring.SetState("default", 1, KeyState::kDisabled));
+  ASSERT_OK(keyring.SetState("default", 7, KeyState::kDecryptOnly));
+  ASSERT_OK_AND_ASSIGN(const Keyring parsed, ParseKeyring(FormatKeyring(keyring).Expose()));
+  ASSERT_EQ(parsed.versions().size(), 4U);
   for (const KeyVersion& version : keyring.versions()) {
-    ASSERT_OK_AND_ASSIGN(const KeyVersion* copy, loaded.Find(version.name, version.number));
+    ASSERT_OK_AND_ASSIGN(const KeyVersion* copy, parsed.Find(version.name, version.number));
     EXPECT_TRUE(copy->secret == version.secret);
+    EXPECT_EQ(copy->state, version.state);
+    EXPECT_EQ(copy->type, version.type);
+    EXPECT_EQ(copy->deriver.has_value(), version.type == KeyType::kMaster);
   }
 }
 
@@ -67,6 +67,8 @@ TEST(KeyringFileTest, NamesEachMistakeAndNeverASecret) {
       {"secret: AAEC", "x: 1\n        secret: AAEC", "line 6: unknown or repeated field"},
       {"secret: AAEC", "secret: x\n        secret: AAEC", "line 7: unknown or repeated field"},
       {"name: default", "name: " + std::string(kSecret), "a name has 1 to 64"},
+      {"version: 7", "state: off\n        version: 7", "one of enabled, decrypt-only, disabled"},
+      {"versions:", "type: aes\n    versions:", "one of master, raw-ff1"},
       {"keys:", "---\nkeys:", "one YAML document"},
       {kKeyring, "", "not empty"},
       {kKeyring, std::string(kSecret), "expected the fields format, keys"},

@@ -1,0 +1,145 @@
+#ifndef RIFFLE_CORE_CACHE_CACHE_STORE_H_
+#define RIFFLE_CORE_CACHE_CACHE_STORE_H_
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "core/base/cancellation.h"
+#include "core/cache/admission_ledger.h"
+#include "core/cache/archive.h"
+#include "core/cache/cache_spec.h"
+#include "core/cache/memory_account.h"
+#include "core/cache/planner.h"
+#include "core/cache/sized_cache.h"
+
+namespace riffle {
+
+// One cache, as operators see it. It has no tweak.
+struct CacheInfo {
+  std::string profile;
+  std::string key;
+  uint32_t key_version;
+  uint64_t n;
+  uint64_t stride;  // 0 if it has no counters.
+  size_t bytes;
+  bool has_table;
+  bool is_compressed;
+  bool is_warm;
+  double values_per_second;
+  uint64_t values;
+};
+
+// Totals since the store was made.
+struct CacheCounts {
+  uint64_t hits = 0;    // Values.
+  uint64_t misses = 0;  // Values.
+  uint64_t builds = 0;
+  uint64_t grows = 0;
+  uint64_t shrinks = 0;
+  uint64_t compressions = 0;
+  uint64_t evictions = 0;
+  uint64_t loads = 0;  // Increments.
+};
+
+// The caches of all FastPRP permutations, within one budget. docs/caches.md
+// explains the policy. Thread-safe, with no threads of its own: its owner calls
+// Rebalance on a timer, and Work from a background thread.
+class CacheStore {
+ public:
+  using Clock = std::chrono::steady_clock;
+  // Keeps a cache's memory alive, and counted. Hold one only briefly.
+  using Lease = SizedCache::Pointer;
+
+  static constexpr auto kShrinkWhenIdleFor = std::chrono::minutes(2);
+  static constexpr auto kCompressWhenIdleFor = std::chrono::minutes(5);
+  static constexpr auto kEvictWhenIdleFor = std::chrono::minutes(30);
+  static constexpr size_t kMaxCaches = 16384;
+
+  // `archive` may be null. If not, it must outlive the store.
+  explicit CacheStore(size_t budget, Archive* archive = nullptr);
+  ~CacheStore();
+
+  // Find returns a cache that is ready, or null. It counts `values` as traffic.
+  Lease Find(const CacheName& name, size_t values, bool constant_time);
+
+  // DeservesCache returns whether scans that cost `scan_ns`, with those charged
+  // before, would cost as much as a build; or whether there is less to do than
+  // a build, as one is under way or stored.
+  bool DeservesCache(const CacheName& name, uint64_t n, double scan_ns) const;
+  void ChargeScans(const CacheName& name, size_t values, double scan_ns);
+
+  // Admit builds a first rung, or waits for the thread that is building it. It
+  // returns null if there is no room: it displaces only caches that no second
+  // call has used. `cancel` stops a wait but not a build, which serves others.
+  absl::StatusOr<Lease> Admit(const CacheSpec& spec, CancelCheck cancel = NeverCancel);
+
+  // Warm admits `specs`, and from then on keeps their first rungs however idle
+  // they are. It replaces the last call's list. It fails if one finds no room.
+  absl::Status Warm(std::span<const CacheSpec> specs);
+
+  // Rebalance shares `budget` out. It shrinks and evicts at once, and leaves the
+  // rest to Work.
+  void Rebalance(Clock::time_point now, size_t budget);
+
+  // Work grows, compresses or saves one cache, and returns whether there was any
+  // such work.
+  enum class Chores { kAll, kGrowOnly };
+  bool Work(Chores chores = Chores::kAll);
+
+  // EvictDisabled wipes the caches, and removes the files, of every key version
+  // that `keyring` lacks or disables.
+  void EvictDisabled(const Keyring& keyring);
+
+  // Close stops builds, now and later.
+  void Close() { is_closed_ = true; }
+
+  std::vector<CacheInfo> List() const;
+  CacheCounts counts() const;
+  // Other key material that is cached may reserve memory here too.
+  MemoryAccount& account() { return account_; }
+
+ private:
+  struct Entry;
+  using EntryPointer = std::shared_ptr<Entry>;
+  // Collects what is dropped under the lock, to be wiped after it.
+  using Garbage = std::vector<Lease>;
+
+  MemoryAccount::Reservation MakeRoom(size_t bytes, std::unique_lock<std::mutex>& lock);
+  absl::Status Grow(Entry& entry, const SizedCache::Reservations& added,
+                    std::unique_lock<std::mutex>& lock);
+  void LeaveUnproven(Entry& entry);
+  void Evict(Entry& entry, Garbage& garbage);
+  bool GrowOne(std::unique_lock<std::mutex>& lock);
+  bool CompressOne(std::unique_lock<std::mutex>& lock);
+  bool SaveOne(std::unique_lock<std::mutex>& lock);
+
+  MemoryAccount account_;
+  Archive* const archive_;
+  std::atomic<bool> is_closed_ = false;
+
+  mutable std::mutex mutex_;
+  std::condition_variable build_ended_;
+  absl::flat_hash_map<CacheName, EntryPointer> entries_;
+  // The caches that only their first call has used, oldest first.
+  std::list<Entry*> unproven_;
+  AdmissionLedger ledger_;
+  CacheCounts counts_;
+  Clock::time_point last_rebalance_ = Clock::now();
+  // The largest first rung that found no room since then.
+  size_t refused_bytes_ = 0;
+};
+
+}  // namespace riffle
+
+#endif  // RIFFLE_CORE_CACHE_CACHE_STORE_H_

@@ -1,0 +1,129 @@
+#include "core/token/profile.h"
+
+#include <algorithm>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "core/base/status_macros.h"
+#include "core/ff1/ff1.h"
+
+namespace riffle {
+namespace {
+
+// These two decide tokens, and never change.
+constexpr uint64_t kAlwaysFastPrp = uint64_t{1} << 20;
+constexpr uint64_t kFastPrpIfShared = uint64_t{1} << 34;
+
+// An imported key serves FF1 alone, so one of its ciphertexts stands in for it.
+absl::StatusOr<KeyDeriver> FingerprintDeriver(const KeyVersion& key) {
+  if (key.deriver.has_value()) return *key.deriver;
+  RIFFLE_ASSIGN_OR_RETURN(const Aes aes, Aes::Create(key.secret));
+  RIFFLE_ASSIGN_OR_RETURN(const Ff1 ff1, Ff1::Create(aes, 256, 32, "riffle/v1 fingerprint"));
+  Secret stand_in(32);
+  ff1.Apply(Direction::kForward, 0).ToBigEndian(stand_in.ExposeForWriting());
+  return KeyDeriver(stand_in);
+}
+
+}  // namespace
+
+absl::StatusOr<Profile> Profile::Create(ProfileSettings settings, const Keyring& keyring) {
+  RIFFLE_RETURN_IF_ERROR(WithContext("name", CheckName(settings.name)));
+  if (settings.scope.empty()) settings.scope = settings.name;
+  RIFFLE_RETURN_IF_ERROR(WithContext("scope", CheckName(settings.scope)));
+  const absl::StatusOr<const KeyVersion*> key = keyring.Find(settings.key, settings.key_version);
+  RIFFLE_RETURN_IF_ERROR(WithContext("key and key_version", key.status()));
+  Profile profile(std::move(settings));
+  RIFFLE_RETURN_IF_ERROR(profile.CheckEngine((*key)->type));
+  RIFFLE_RETURN_IF_ERROR(WithContext("warm", profile.FindWarmDomains()));
+  for (const KeyVersion& version : keyring.versions()) {
+    if (version.name != (*key)->name) continue;
+    RIFFLE_ASSIGN_OR_RETURN(std::string fingerprint, profile.Fingerprint(version));
+    profile.versions_.push_back({&version, std::move(fingerprint)});
+  }
+  return profile;
+}
+
+absl::Status Profile::CheckEngine(KeyType key_type) const {
+  const bool is_nist = settings_.engine == Engine::kNistFf1;
+  if (is_nist != (key_type == KeyType::kRawFf1)) {
+    return absl::InvalidArgumentError("engine nist-ff1 and a key of type raw-ff1 go only together");
+  }
+  if (is_nist && !format().Radix().has_value()) {
+    return absl::InvalidArgumentError("engine nist-ff1 needs the digits or alphabet format");
+  }
+  if (settings_.hex_tweak && !(is_nist && settings_.takes_tweak)) {
+    return absl::InvalidArgumentError("hex_tweak needs takes_tweak and engine nist-ff1");
+  }
+  if (settings_.constant_time && (is_nist || !format().IsConstantTime())) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("constant_time is not available with ",
+                     is_nist ? "engine nist-ff1" : "this format and its options"));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Profile::FindWarmDomains() {
+  for (const std::string& name : settings_.warm.value_or(format().DefaultWarm())) {
+    RIFFLE_ASSIGN_OR_RETURN(Domain domain, format().NamedDomain(name));
+    if (domain.is_shared && !settings_.takes_tweak && EngineFor(domain) == Engine::kFastPrp &&
+        domain.n <= FastPrp::kMaxDomain) {
+      warm_.push_back(std::move(domain));
+    } else if (settings_.warm.has_value()) {
+      return absl::InvalidArgumentError("only a FastPRP domain with no tweak has a cache to warm");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> Profile::Fingerprint(const KeyVersion& key) const {
+  std::vector<std::string> others = format().Settings();
+  if (settings_.engine.has_value()) {
+    others.push_back(absl::StrCat("engine=", EngineName(*settings_.engine)));
+  }
+  if (settings_.takes_tweak) others.emplace_back("takes_tweak=true");
+  if (settings_.hex_tweak) others.emplace_back("hex_tweak=true");
+  std::ranges::sort(others);
+  Frame fields = {"fingerprint", settings_.scope, format().name()};
+  for (const std::string& setting : others) fields.Add(setting);
+  RIFFLE_ASSIGN_OR_RETURN(const KeyDeriver deriver, FingerprintDeriver(key));
+  const Secret bytes = deriver.Derive(fields, 16);
+  return absl::BytesToHexString({reinterpret_cast<const char*>(bytes.Expose().data()), 16});
+}
+
+absl::StatusOr<const Profile::Version*> Profile::FindVersion(uint32_t number) const {
+  if (number == 0) number = settings_.key_version;
+  for (const Version& version : versions_) {
+    if (version.key->number == number) return &version;
+  }
+  return absl::NotFoundError(absl::StrCat("key ", settings_.key, " has no such version"));
+}
+
+Engine Profile::EngineFor(const Domain& domain) const {
+  if (settings_.engine.has_value()) return *settings_.engine;
+  const bool shares_one_cache = domain.is_shared && !settings_.takes_tweak;
+  return domain.n <= (shares_one_cache ? kFastPrpIfShared : kAlwaysFastPrp) ? Engine::kFastPrp
+                                                                            : Engine::kFf1;
+}
+
+Permutation Profile::PermutationFor(const KeyVersion& key, const Domain& domain,
+                                    std::string_view tweak, bool constant_time) const {
+  const Engine engine = EngineFor(domain);
+  const uint32_t radix = engine == Engine::kNistFf1 ? *format().Radix() : 0;
+  return {&key, engine, settings_.scope, &domain, tweak, constant_time, radix, name()};
+}
+
+std::vector<CacheSpec> Profile::WarmCaches() const {
+  std::vector<CacheSpec> specs;
+  for (const Version& version : versions_) {
+    // Callers may name any enabled version, and the profile's own unless it is disabled.
+    const KeyVersion& key = *version.key;
+    const bool is_own = key.number == settings_.key_version;
+    if (!key.CheckAllows(is_own ? Direction::kInverse : Direction::kForward).ok()) continue;
+    for (const Domain& domain : warm_) {
+      specs.push_back(PermutationFor(key, domain, "", settings_.constant_time).ToCacheSpec());
+    }
+  }
+  return specs;
+}
+
+}  // namespace riffle

@@ -1,0 +1,83 @@
+#ifndef RIFFLE_CORE_TOKEN_PROFILE_H_
+#define RIFFLE_CORE_TOKEN_PROFILE_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/format/format.h"
+#include "core/keys/keyring.h"
+#include "core/token/permutation.h"
+
+namespace riffle {
+
+struct ProfileSettings {
+  std::string name;
+  std::shared_ptr<const Format> format;
+  std::string key{kDefaultKeyName};
+  uint32_t key_version = kDefaultKeyVersion;
+  // Empty means the name.
+  std::string scope;
+  // Absent means `auto`.
+  std::optional<Engine> engine;
+  bool takes_tweak = false;
+  // For kNistFf1, whose users may have tweaks that are not text.
+  bool hex_tweak = false;
+  bool constant_time = false;
+  // Absent means the format's default.
+  std::optional<std::vector<std::string>> warm;
+};
+
+// A format, a key and a choice of engine: all that decides one kind of token.
+// Immutable, and safe to share between threads.
+class Profile {
+ public:
+  // One version of the profile's key.
+  struct Version {
+    const KeyVersion* key;
+    // Equal fingerprints mean equal tokens. It is 32 hex digits, and not secret.
+    std::string fingerprint;
+  };
+
+  // `keyring` must outlive the profile. An error names the setting at fault.
+  static absl::StatusOr<Profile> Create(ProfileSettings settings, const Keyring& keyring);
+
+  const std::string& name() const { return settings_.name; }
+  const Format& format() const { return *settings_.format; }
+  // With `scope` filled in.
+  const ProfileSettings& settings() const { return settings_; }
+  const std::vector<Version>& versions() const { return versions_; }
+
+  // FindVersion returns version `number`, or the profile's own for 0, in any state.
+  absl::StatusOr<const Version*> FindVersion(uint32_t number) const;
+
+  // EngineFor depends on nothing but the settings and the domain.
+  Engine EngineFor(const Domain& domain) const;
+
+  // `domain` and `tweak` must outlive the result.
+  Permutation PermutationFor(const KeyVersion& key, const Domain& domain, std::string_view tweak,
+                             bool constant_time) const;
+
+  // WarmCaches returns the caches to build before the first call.
+  std::vector<CacheSpec> WarmCaches() const;
+
+ private:
+  explicit Profile(ProfileSettings settings) : settings_(std::move(settings)) {}
+
+  absl::Status CheckEngine(KeyType key_type) const;
+  absl::Status FindWarmDomains();
+  absl::StatusOr<std::string> Fingerprint(const KeyVersion& key) const;
+
+  ProfileSettings settings_;
+  std::vector<Version> versions_;
+  std::vector<Domain> warm_;
+};
+
+}  // namespace riffle
+
+#endif  // RIFFLE_CORE_TOKEN_PROFILE_H_

@@ -1,0 +1,93 @@
+#ifndef RIFFLE_CORE_TOKEN_TOKENIZER_H_
+#define RIFFLE_CORE_TOKEN_TOKENIZER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "core/base/direction.h"
+#include "core/cache/cache_store.h"
+#include "core/token/allowance.h"
+#include "core/token/permutation.h"
+#include "core/token/profile.h"
+
+namespace riffle {
+
+// One value to tokenize, or token to detokenize.
+struct TokenInput {
+  const Profile* profile;
+  // A version of the profile's key. The caller has checked its state.
+  const KeyVersion* key;
+  std::string_view value;
+  // Empty if there is none.
+  std::string_view tweak;
+};
+
+struct TokenOutput {
+  // Empty if there is an error.
+  std::string value;
+  MaybeError error;
+  // Absent if the value was refused before one was chosen.
+  std::optional<Engine> engine;
+};
+
+// Takes one batch through split, rank, permute, unrank and join. Values that
+// share a permutation go through it together. Not thread-safe.
+class Tokenizer {
+ public:
+  // All that `inputs` refer to must outlive the tokenizer. `caches` may be null.
+  // `constant_time` turns that mode on for profiles that do not. A value that the
+  // mode cannot cover gets an error.
+  Tokenizer(Direction direction, std::vector<TokenInput> inputs, CacheStore* caches,
+            bool constant_time = false);
+
+  // Run fills outputs(). A bad value is no error here, but in its output. If Run
+  // stops for want of effort, it can be called again.
+  absl::Status Run(Allowance& allowance);
+
+  // One for each input, in order.
+  std::span<TokenOutput> outputs() { return outputs_; }
+  size_t overflows() const { return permuter_.overflows(); }
+
+ private:
+  struct Group {
+    Ranked ranked;  // Only its domain is shared.
+    std::string tweak;
+    std::vector<uint32_t> indexes;
+    std::vector<uint64_t> ranks;
+    Permuter::Progress progress;
+  };
+  // Profile, key, tweak, kept and N. The views are into a Group.
+  using GroupKey =
+      std::tuple<const Profile*, const KeyVersion*, std::string_view, std::string_view, uint64_t>;
+
+  bool IsConstantTime(const TokenInput& input) const {
+    return constant_time_ || input.profile->settings().constant_time;
+  }
+  MaybeError Split(const TokenInput& input, Ranked& ranked, std::string_view& tweak);
+  absl::Status Start(size_t index, Allowance& allowance);
+  Group& GroupFor(const TokenInput& input, const Ranked& ranked, std::string_view tweak);
+  absl::Status Finish(Group& group, Allowance& allowance);
+
+  Direction direction_;
+  bool constant_time_;
+  std::vector<TokenInput> inputs_;
+  std::vector<TokenOutput> outputs_;
+  Permuter permuter_;
+  size_t started_ = 0;
+  std::deque<Group> groups_;
+  absl::flat_hash_map<GroupKey, Group*> groups_by_key_;
+  std::string decoded_tweak_;
+};
+
+}  // namespace riffle
+
+#endif  // RIFFLE_CORE_TOKEN_TOKENIZER_H_
