@@ -66,6 +66,10 @@ def run(report: Report) -> None:
             for e in EXPONENTS
         ],
     )
+    report.text(
+        "Four values of a batch share each pass over the cache. A value on its own reads all "
+        "of it, which at N = 10^9 takes about half of its time."
+    )
     for title, column in COLUMNS.items():
         what = f"{title}: constant-time over fast, N = 10^9"
         report.at_most(what, price(results, column, 9, "best"), 3)

@@ -12,12 +12,12 @@ namespace {
 
 constexpr uint64_t kMinStride = 512;
 
-// Fitted on a Zen 3 core.
-constexpr double kBlockNs = 1.2;
-constexpr double kScanNs = 30;
-constexpr double kTableByteNs = 0.008;
-constexpr double kTableNs = 10;
-constexpr double kWordLevelNs = 5;
+// Fitted on a Zen 3 core, to the mean of single values and batches.
+constexpr double kBlockNs = 0.97;
+constexpr double kScanNs = 28;
+constexpr double kTableByteNs = 0.0107;
+constexpr double kTableNs = 17;
+constexpr double kWordLevelNs = 13.5;
 
 double ScanNs(uint64_t blocks) {
   constexpr uint64_t kRun = FastPrpKernel::kRunBlocks;
@@ -42,12 +42,12 @@ double ConstantTimeCostNs(uint64_t n, uint64_t stride) {
     const Padding::LongLevel& level = padding.levels[depth];
     if (depth < cached_levels) {
       const double counter_ns = ReadNs(n / stride * sizeof(int16_t)) + kTableNs;
-      both_ways += 4 * ReadNs(sizeof(int32_t) << depth) +
+      both_ways += 2 * ReadNs(sizeof(int32_t) << depth) +
                    counter_ns * static_cast<double>(1 + level.counter_reads) +
                    ScanNs(stride / 2 / kAesBlockBits) + ScanNs(level.search_blocks);
     } else {
       const uint64_t blocks = level.max_length / kAesBlockBits + 1;
-      both_ways += 2 * ScanNs(blocks) + ScanNs(blocks / 8 + 1);
+      both_ways += 2 * ScanNs(blocks) + ScanNs(blocks / Padding::kCheckpoints + 1);
     }
   }
   return both_ways / 2;

@@ -16,6 +16,7 @@
 #include "core/bits/word.h"
 #include "core/fastprp/bit_stream.h"
 #include "core/fastprp/constant_time/masked_read.h"
+#include "core/fastprp/constant_time/padding.h"
 #include "core/fastprp/window.h"
 
 namespace riffle::RIFFLE_BACKEND {
@@ -28,7 +29,7 @@ RIFFLE_INLINE uint64_t RoundUpToRuns(uint64_t blocks) {
 // The counts at a few evenly spaced blocks of a scan, so that a later search
 // need cover only one space.
 struct Checkpoints {
-  static constexpr size_t kMaxCount = 8;
+  static constexpr size_t kMaxCount = Padding::kCheckpoints;
 
   // The space between checkpoints, in blocks, for a scan of up to `limit`.
   RIFFLE_INLINE static uint64_t Spacing(uint64_t limit) {

@@ -18,6 +18,8 @@ struct Padding {
   static constexpr size_t kMaxLongLevels = 36;
   static constexpr size_t kMaxWordLevels = 72;
   static constexpr uint64_t kMaxWordLength = 63;
+  // At a scanned level, Unpermute scans the partition, and later one of this many parts.
+  static constexpr size_t kCheckpoints = 8;
 
   struct LongLevel {
     // The longest partition allowed for.
