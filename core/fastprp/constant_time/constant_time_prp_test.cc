@@ -89,6 +89,13 @@ TEST(ConstantTimePrpTest, MatchesTheFastModeOnLargeDomains) {
   }
 }
 
+TEST(ConstantTimePrpTest, MatchesTheFastModeWithVeryLongTables) {
+  std::mt19937_64 random(5);
+  ASSERT_OK_AND_ASSIGN(const FastPrp prp,
+                       FastPrp::Create(RandomSecret(16, random), 4'500'001)->WithCache(128));
+  ExpectTheFastModesResults(prp, Sample(prp.n(), 30, random));
+}
+
 TEST(ConstantTimePrpTest, FinishesAndCountsValuesThatOverflowAnyBound) {
   constexpr uint64_t kN = 100'000;
   std::mt19937_64 random(4);

@@ -1,5 +1,7 @@
 """Gives a test the object code of libraries, and of all that they depend on."""
 
+load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
+
 def _archives_impl(ctx):
     files = depset([
         library.pic_static_library or library.static_library

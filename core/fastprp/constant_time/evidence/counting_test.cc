@@ -129,12 +129,12 @@ void probed::OnAccess(const void* address, size_t bytes) {
 
 // With -fsanitize=kernel-address, the compiler calls these before each access.
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
-#define RIFFLE_DEFINE_HOOKS(size, bytes, ...)                                         \
+#define RIFFLE_DEFINE_HOOKS(size, bytes, ...)                                        \
   extern "C" void __asan_load##size##_noabort(const void* address, ##__VA_ARGS__) {  \
-    riffle::probed::OnAccess(address, bytes);                                         \
-  }                                                                                   \
+    riffle::probed::OnAccess(address, bytes);                                        \
+  }                                                                                  \
   extern "C" void __asan_store##size##_noabort(const void* address, ##__VA_ARGS__) { \
-    riffle::probed::OnAccess(address, bytes);                                         \
+    riffle::probed::OnAccess(address, bytes);                                        \
   }
 RIFFLE_DEFINE_HOOKS(1, 1)
 RIFFLE_DEFINE_HOOKS(2, 2)

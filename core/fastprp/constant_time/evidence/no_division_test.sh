@@ -40,6 +40,7 @@ expect_none core/format/digit_string
 expect_none core/format/digits
 expect_none core/format/ssn
 expect_none core/keys/derivation
+expect_none core/token/tokenizer
 
 # The same search must find the division of FF1 in a radix such as 10.
 if ! grep -q '^core/ff1/ff1: .*AnyModulus.* DIVIDES$' <<<"$functions"; then

@@ -71,8 +71,8 @@ TEST(ValgrindTest, FastPrpWithACache) {
     size_t halvings;
     size_t count;
   };
-  for (const Case& test : {Case{5000, 640, 0, 19}, Case{1'000'000, 512, 3, 5},
-                           Case{1'000'000, 300'000, 0, 1}}) {
+  for (const Case& test :
+       {Case{5000, 640, 0, 19}, Case{1'000'000, 512, 3, 5}, Case{1'000'000, 300'000, 0, 1}}) {
     // Building a cache is not covered, so the secrets are marked afterwards.
     ASSERT_OK_AND_ASSIGN(
         const FastPrp prp,
