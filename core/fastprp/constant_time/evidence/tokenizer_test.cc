@@ -30,7 +30,8 @@ Values Apply(const Profile& profile, Direction direction, const Values& values, 
   EXPECT_OK(tokenizer.Run(allowance));
   Values results;
   for (const TokenOutput& output : tokenizer.outputs()) {
-    EXPECT_TRUE(IsSecret(output.value));
+    // What the fast mode reads from a table looks public, whatever its address.
+    EXPECT_TRUE(IsSecret(output.value) || !constant_time);
     MarkPublic(output.value);
     results.push_back(output.value);
   }
@@ -76,10 +77,13 @@ TEST(TokenizerValgrindTest, Digits) {
   ExpectOnlyTheFastModeLeaks({.name = "digits"}, {.keep_last = 2}, {"123456", "123456789012"});
 }
 
-TEST(TokenizerValgrindTest, DigitsWithACache) {
+TEST(TokenizerValgrindTest, DigitsWithCountersAndATable) {
   CacheStore caches(16 << 20);
-  ExpectOnlyTheFastModeLeaks({.name = "digits", .warm = Values{"5"}}, {}, {"12345", "000-00"},
+  ExpectOnlyTheFastModeLeaks({.name = "digits", .warm = Values{"4"}}, {}, {"1234", "00-00"},
                              &caches);
+  ASSERT_EQ(caches.List().size(), 1U);
+  EXPECT_GT(caches.List()[0].stride, 0U);
+  EXPECT_TRUE(caches.List()[0].has_table);
   EXPECT_EQ(caches.counts().misses, 0U);
   EXPECT_GT(caches.counts().hits, 0U);
 }
