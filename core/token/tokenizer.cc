@@ -10,8 +10,8 @@
 namespace riffle {
 namespace {
 
-// Splitting and joining, for the formats that use big numbers most.
-double FormatCostNs(size_t bytes) { return 200 + 0.3 * bytes * bytes; }
+// Splitting and joining, at worst: a long match of a large regex.
+double FormatCostNs(size_t bytes) { return 200 + 0.03 * bytes * bytes * bytes; }
 
 ValueError TooLong(std::string_view what, size_t limit) {
   return {Reason::kTooLong, absl::StrCat("the ", what, " is over the limit of ", limit, " bytes")};
