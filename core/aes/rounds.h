@@ -1,19 +1,30 @@
 // The part of the vector layer for permutations built from bare AES rounds. It
-// is for kernels only; see vector.h. A(x) is an AES round without its key.
+// is for kernels only; see vector.h. A(x) is an AES round without its key, and
+// a row is a pointer to consecutive blocks.
 //
 // Each backend defines:
 //
-//   FeistelSteps<N>(step)     For i below N, with the FeistelStep that step(i)
-//                             returns: *target ^= A(A(source) ^ key). No step
-//                             may read another's target.
-//   InverseCipher(round_keys) With Decrypt(vecs), which undoes Cipher::Encrypt.
+//   FeistelSteps<N>(step_at, after)   For i below N, with the FeistelStep that
+//                             step_at(i) returns: *target ^= A(A(source) ^ key),
+//                             then after(i). No step may read another's target.
+//   kFeistelChains            How many independent steps keep the AES units busy.
+//   kRegisterVecs             How many Vecs can stay in registers across steps.
 //   LoadLanes(rows, offset)   A Vec whose block i comes from rows[i] + offset.
 //   StoreLanes(vec, rows, offset)   The reverse.
+//   StoreLanes(first, second, rows, offset)   The same for two blocks of each row.
+//   ReverseLanes(vec)         Its blocks in the opposite order.
+//   Opaque(vec)               `vec`, about which the compiler then knows nothing.
+//   RowCipher<rounds, direction>(round_keys)   With Apply(rows), which encrypts or
+//                             decrypts the first block of kPipelineBlocks rows in
+//                             place. It loads all before it stores any.
 
 #ifndef RIFFLE_CORE_AES_ROUNDS_H_
 #define RIFFLE_CORE_AES_ROUNDS_H_
 
 #include "core/aes/vector.h"
+
+// RIFFLE_INLINE for a lambda. It goes after the parameters.
+#define RIFFLE_INLINE_LAMBDA __attribute__((always_inline))
 
 namespace riffle::RIFFLE_BACKEND {
 
@@ -23,10 +34,25 @@ struct FeistelStep {
   Vec* target;
 };
 
-}  // namespace riffle::RIFFLE_BACKEND
+// Stores `vec` in `slot`, and makes the next read of `slot` a real load.
+//
+// A Feistel network that fills the AES units outgrows 16 registers. Left alone,
+// the compiler spills values that the next step is waiting for. A source is not
+// needed again until it is a target, so a kernel parks those instead.
+RIFFLE_INLINE void Park(Vec vec, Vec& slot) {
+  slot = vec;
+  asm volatile("" : "+m"(slot));
+}
 
-// RIFFLE_INLINE for a lambda. It goes after the parameters.
-#define RIFFLE_INLINE_LAMBDA __attribute__((always_inline))
+// Returns `pointer`, so that what it points to is loaded where it is used. The
+// compiler would otherwise hoist constants out of a loop, only to spill them.
+template <typename T>
+RIFFLE_INLINE const T* Unhoisted(const T* pointer) {
+  asm volatile("" : "+r"(pointer));
+  return pointer;
+}
+
+}  // namespace riffle::RIFFLE_BACKEND
 
 #ifdef RIFFLE_BACKEND_PORTABLE
 #include "core/aes/rounds_portable.h"

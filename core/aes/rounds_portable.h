@@ -9,18 +9,26 @@
 
 #include "core/aes/bitsliced.h"
 #include "core/aes/round_keys.h"
+#include "core/base/direction.h"
 
 namespace riffle::portable {
 
-RIFFLE_INLINE Vec LoadLanes(uint8_t* const* rows, size_t offset) {
+RIFFLE_INLINE Vec LoadLanes(const uint8_t* const* rows, size_t offset) {
   return LoadVec(rows[0] + offset);
 }
 RIFFLE_INLINE void StoreLanes(Vec vec, uint8_t* const* rows, size_t offset) {
   StoreVec(vec, rows[0] + offset);
 }
+RIFFLE_INLINE void StoreLanes(Vec first, Vec second, uint8_t* const* rows, size_t offset) {
+  StoreLanes(first, rows, offset);
+  StoreLanes(second, rows, offset + kAesBlockBytes);
+}
+RIFFLE_INLINE Vec ReverseLanes(Vec vec) { return vec; }
+RIFFLE_INLINE Vec Opaque(Vec vec) { return vec; }
 
 inline constexpr size_t kFeistelChains = 8;
-inline constexpr size_t kSweepVecs = 8;
+// The rounds take every register, so this only lets kernels use wide groups.
+inline constexpr size_t kRegisterVecs = 32;
 
 // Sets blocks[i] to A(A(blocks[i]) ^ keys[i]), and clobbers `keys`. Sanitizers
 // would move the planes from registers to checked memory.
@@ -42,8 +50,8 @@ __attribute__((noinline, no_sanitize("address", "undefined"))) inline void TwoRo
 
 // The loops stay rolled: beside the rounds they cost little, and kernels have
 // hundreds of these calls.
-template <size_t N, typename StepAt>
-__attribute__((noinline)) void FeistelSteps(StepAt step_at) {
+template <size_t N, typename StepAt, typename After = NoSideWork>
+__attribute__((noinline)) void FeistelSteps(StepAt step_at, After after = {}) {
   static_assert(N <= kPipelineVecs);
   Planes blocks = {};
   Planes keys = {};
@@ -55,7 +63,10 @@ __attribute__((noinline)) void FeistelSteps(StepAt step_at) {
     targets[i] = step.target;
   }
   TwoRounds(blocks, keys);
-  for (size_t i = 0; i < N; ++i) *targets[i] ^= blocks[i];
+  for (size_t i = 0; i < N; ++i) {
+    *targets[i] ^= blocks[i];
+    after(i);
+  }
 }
 
 // Undoes the S-box's affine map, whose inverse has the constant 5.
@@ -102,43 +113,50 @@ RIFFLE_INLINE void InverseMixColumns(Planes& v) {
   MixColumns(v);
 }
 
-class InverseCipher {
+template <size_t kRounds, Direction kDirection>
+class RowCipher {
  public:
-  explicit InverseCipher(const RoundKeys& keys) : rounds_(keys.rounds) {
-    for (size_t round = 0; round <= rounds_; ++round) {
+  explicit RowCipher(const RoundKeys& keys) {
+    for (size_t round = 0; round <= kRounds; ++round) {
       for (Vec& copy : keys_[round]) copy = LoadVec(&keys.words[4 * round]);
       Transpose(keys_[round]);
     }
   }
-  InverseCipher(const InverseCipher&) = delete;
-  InverseCipher& operator=(const InverseCipher&) = delete;
-  ~InverseCipher() { explicit_bzero(keys_, sizeof(keys_)); }
+  RowCipher(const RowCipher&) = delete;
+  RowCipher& operator=(const RowCipher&) = delete;
+  ~RowCipher() { explicit_bzero(keys_, sizeof(keys_)); }
 
-  template <size_t N>
-  RIFFLE_INLINE void Decrypt(Vec (&vecs)[N]) const {
-    static_assert(N <= kPipelineVecs);
-    DecryptUpToEight(vecs, N);
+  __attribute__((noinline, no_sanitize("address", "undefined"))) void Apply(
+      uint8_t* const* rows) const {
+    Planes state;
+    RIFFLE_UNROLL
+    for (size_t i = 0; i < 8; ++i) state[i] = LoadVec(rows[i]);
+    Transpose(state);
+    kDirection == Direction::kForward ? Encrypt(state) : Decrypt(state);
+    Transpose(state);
+    RIFFLE_UNROLL
+    for (size_t i = 0; i < 8; ++i) StoreVec(state[i], rows[i]);
   }
 
  private:
-  __attribute__((noinline, no_sanitize("address", "undefined"))) void DecryptUpToEight(
-      Vec* blocks, size_t count) const {
-    Planes state;
-    RIFFLE_UNROLL
-    for (size_t i = 0; i < 8; ++i) state[i] = i < count ? blocks[i] : Vec{};
-    Transpose(state);
-    for (size_t round = rounds_; round > 0; --round) {
+  RIFFLE_INLINE void Encrypt(Planes& state) const {
+    AddRoundKey(0, state);
+    for (size_t round = 1; round <= kRounds; ++round) {
+      SubBytes(state);
+      ShiftRows(state);
+      if (round < kRounds) MixColumns(state);
       AddRoundKey(round, state);
-      if (round < rounds_) InverseMixColumns(state);
+    }
+  }
+
+  RIFFLE_INLINE void Decrypt(Planes& state) const {
+    for (size_t round = kRounds; round > 0; --round) {
+      AddRoundKey(round, state);
+      if (round < kRounds) InverseMixColumns(state);
       InverseShiftRows(state);
       InverseSubBytes(state);
     }
     AddRoundKey(0, state);
-    Transpose(state);
-    RIFFLE_UNROLL
-    for (size_t i = 0; i < 8; ++i) {
-      if (i < count) blocks[i] = state[i];
-    }
   }
 
   RIFFLE_INLINE void AddRoundKey(size_t round, Planes& state) const {
@@ -146,8 +164,7 @@ class InverseCipher {
     for (size_t p = 0; p < 8; ++p) state[p] ^= keys_[round][p];
   }
 
-  Planes keys_[RoundKeys::kMaxRounds + 1];
-  size_t rounds_;
+  Planes keys_[kRounds + 1];
 };
 
 }  // namespace riffle::portable

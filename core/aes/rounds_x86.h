@@ -10,18 +10,27 @@
 #include <cstring>
 
 #include "core/aes/round_keys.h"
+#include "core/base/direction.h"
 
 namespace riffle::RIFFLE_BACKEND {
 
 #ifdef RIFFLE_BACKEND_VAES
 
-RIFFLE_INLINE Vec LoadLanes(uint8_t* const* rows, size_t offset) {
-  return _mm256_set_m128i(Load128(rows[1] + offset), Load128(rows[0] + offset));
+// On Zen 3, an insert takes the place of an AES round, and a blend does not.
+RIFFLE_INLINE Vec LoadLanes(const uint8_t* const* rows, size_t offset) {
+  return _mm256_blend_epi32(LoadBlock(rows[0] + offset), LoadBlock(rows[1] + offset), 0xf0);
 }
 RIFFLE_INLINE void StoreLanes(Vec vec, uint8_t* const* rows, size_t offset) {
   StoreBlock(vec, rows[0] + offset);
   Store128(_mm256_extracti128_si256(vec, 1), rows[1] + offset);
 }
+// An extract takes the place of a round too. This needs one permute for two.
+RIFFLE_INLINE void StoreLanes(Vec first, Vec second, uint8_t* const* rows, size_t offset) {
+  const Vec crossed = _mm256_permute2x128_si256(first, second, 0x21);
+  StoreVec(_mm256_blend_epi32(first, crossed, 0xf0), rows[0] + offset);
+  StoreVec(_mm256_blend_epi32(crossed, second, 0xf0), rows[1] + offset);
+}
+RIFFLE_INLINE Vec ReverseLanes(Vec vec) { return _mm256_permute2x128_si256(vec, vec, 1); }
 RIFFLE_INLINE Vec InverseRound(Vec state, Vec key) { return _mm256_aesdec_epi128(state, key); }
 RIFFLE_INLINE Vec LastInverseRound(Vec state, Vec key) {
   return _mm256_aesdeclast_epi128(state, key);
@@ -29,75 +38,83 @@ RIFFLE_INLINE Vec LastInverseRound(Vec state, Vec key) {
 
 #else
 
-RIFFLE_INLINE Vec LoadLanes(uint8_t* const* rows, size_t offset) {
+RIFFLE_INLINE Vec LoadLanes(const uint8_t* const* rows, size_t offset) {
   return LoadVec(rows[0] + offset);
 }
 RIFFLE_INLINE void StoreLanes(Vec vec, uint8_t* const* rows, size_t offset) {
   StoreVec(vec, rows[0] + offset);
 }
+RIFFLE_INLINE void StoreLanes(Vec first, Vec second, uint8_t* const* rows, size_t offset) {
+  StoreLanes(first, rows, offset);
+  StoreLanes(second, rows, offset + kAesBlockBytes);
+}
+RIFFLE_INLINE Vec ReverseLanes(Vec vec) { return vec; }
 RIFFLE_INLINE Vec InverseRound(Vec state, Vec key) { return _mm_aesdec_si128(state, key); }
 RIFFLE_INLINE Vec LastInverseRound(Vec state, Vec key) { return _mm_aesdeclast_si128(state, key); }
 
 #endif
 
+// Zen 3 has eight rounds in flight. Two more give the scheduler some slack.
 inline constexpr size_t kFeistelChains = 10;
-inline constexpr size_t kSweepVecs = 4;
+// Of 16, beside a key and a step's first round.
+inline constexpr size_t kRegisterVecs = 14;
 
-template <size_t N, typename StepAt>
-RIFFLE_INLINE void FeistelSteps(StepAt step_at) {
+// Being volatile, it also keeps instructions in the order that they were written.
+// The compiler would follow one chain of rounds ahead of the others.
+RIFFLE_INLINE Vec Opaque(Vec vec) {
+  asm volatile("" : "+x"(vec));
+  return vec;
+}
+
+template <size_t N, typename StepAt, typename After = NoSideWork>
+RIFFLE_INLINE void FeistelSteps(StepAt step_at, After after = {}) {
   RIFFLE_UNROLL
   for (size_t i = 0; i < N; ++i) {
     const FeistelStep step = step_at(i);
     // The second round's key input does the XOR.
-    Vec sum = Round(Round(step.source, step.key), *step.target);
-    // Keeps the compiler from following one chain of steps ahead of the others.
-    asm volatile("" : "+x"(sum));
-    *step.target = sum;
+    *step.target = Opaque(Round(Round(step.source, step.key), *step.target));
+    after(i);
   }
 }
 
-// FIPS 197's equivalent inverse cipher.
-class InverseCipher {
+template <size_t kRounds, Direction kDirection>
+class RowCipher {
  public:
-  explicit InverseCipher(const RoundKeys& keys) : rounds_(keys.rounds) {
-    for (size_t round = 0; round <= rounds_; ++round) {
-      const __m128i key = Load128(&keys.words[4 * (rounds_ - round)]);
-      keys_[round] = round == 0 || round == rounds_ ? key : _mm_aesimc_si128(key);
+  // Decryption is FIPS 197's equivalent inverse cipher.
+  explicit RowCipher(const RoundKeys& keys) {
+    for (size_t round = 0; round <= kRounds; ++round) {
+      const __m128i key = Load128(&keys.words[4 * (kIsForward ? round : kRounds - round)]);
+      keys_[round] = kIsForward || round == 0 || round == kRounds ? key : _mm_aesimc_si128(key);
     }
   }
-  InverseCipher(const InverseCipher&) = delete;
-  InverseCipher& operator=(const InverseCipher&) = delete;
-  ~InverseCipher() { explicit_bzero(keys_, sizeof(keys_)); }
+  RowCipher(const RowCipher&) = delete;
+  RowCipher& operator=(const RowCipher&) = delete;
+  ~RowCipher() { explicit_bzero(keys_, sizeof(keys_)); }
 
-  template <size_t N>
-  RIFFLE_INLINE void Decrypt(Vec (&vecs)[N]) const {
+  // Loads and stores go between rounds, so that the AES units never drain.
+  RIFFLE_INLINE void Apply(uint8_t* const* rows) const {
+    Vec vecs[kPipelineVecs];
     const Vec first_key = LoadBlock(&keys_[0]);
     RIFFLE_UNROLL
-    for (Vec& vec : vecs) vec ^= first_key;
-    RIFFLE_UNROLL
-    for (size_t round = 1; round < kMinRounds; ++round) Rounds(round, vecs);
-    for (size_t round = kMinRounds; round < rounds_; ++round) Rounds(round, vecs);
-    const Vec last_key = LoadBlock(&keys_[rounds_]);
-    RIFFLE_UNROLL
-    for (Vec& vec : vecs) vec = LastInverseRound(vec, last_key);
+    for (size_t round = 1; round <= kRounds; ++round) {
+      const Vec key = LoadBlock(&keys_[round]);
+      RIFFLE_UNROLL
+      for (size_t v = 0; v < kPipelineVecs; ++v) {
+        uint8_t* const* lanes = rows + v * kBlocksPerVec;
+        const Vec vec = round == 1 ? LoadLanes(lanes, 0) ^ first_key : vecs[v];
+        if (round < kRounds) {
+          vecs[v] = Opaque(kIsForward ? Round(vec, key) : InverseRound(vec, key));
+        } else {
+          StoreLanes(kIsForward ? LastRound(vec, key) : LastInverseRound(vec, key), lanes, 0);
+        }
+      }
+    }
   }
 
  private:
-  static constexpr size_t kMinRounds = 10;
+  static constexpr bool kIsForward = kDirection == Direction::kForward;
 
-  template <size_t N>
-  RIFFLE_INLINE void Rounds(size_t round, Vec (&vecs)[N]) const {
-    const Vec key = LoadBlock(&keys_[round]);
-    RIFFLE_UNROLL
-    for (Vec& vec : vecs) {
-      vec = InverseRound(vec, key);
-      // Keeps the compiler from finishing one Vec before it starts the next.
-      asm volatile("" : "+x"(vec));
-    }
-  }
-
-  __m128i keys_[RoundKeys::kMaxRounds + 1];
-  size_t rounds_;
+  __m128i keys_[kRounds + 1];
 };
 
 }  // namespace riffle::RIFFLE_BACKEND

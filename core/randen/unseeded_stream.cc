@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <ctime>
 #include <new>
+#include <utility>
 
 #include "absl/log/check.h"
 #include "core/base/status_macros.h"
@@ -64,12 +65,12 @@ void UnseededStream::Unmap::operator()(Page* page) const {
 }
 
 void UnseededStream::Fill(std::span<uint8_t> out) {
-  if (HasForked()) unread_ = 0;
+  if (HasForked()) DropUnread();
   while (!out.empty()) {
     size_t done;
     if (unread_ == 0 && out.size() >= kOutputBytes) {
       done = Generate(out.size() / kOutputBytes, out.data()) * kOutputBytes;
-      position_ += done;
+      offered_ += done;
     } else {
       if (unread_ == 0) Refill();
       done = std::min(out.size(), unread_);
@@ -106,8 +107,12 @@ size_t UnseededStream::Generate(size_t count, uint8_t* out) {
   return count;
 }
 
+void UnseededStream::DropUnread() { offered_ -= std::exchange(unread_, 0); }
+
 void UnseededStream::Refill() {
+  DropUnread();
   Generate(1, nullptr);
+  offered_ += kOutputBytes;
   unread_ = kOutputBytes;
 }
 

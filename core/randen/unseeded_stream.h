@@ -47,7 +47,7 @@ class UnseededStream final : public RandomStream {
   UnseededStream& operator=(UnseededStream&&) = default;
 
   void Fill(std::span<uint8_t> out) override;
-  uint64_t position() const override { return position_; }
+  uint64_t position() const override { return offered_ - unread_; }
   void ForgetOutput() override;
 
   result_type operator()() override {
@@ -76,13 +76,13 @@ class UnseededStream final : public RandomStream {
   const uint8_t* Read(size_t count) {
     const uint8_t* start = page_->states.bytes + (RandenPair::kBytes - unread_);
     unread_ -= count;
-    position_ += count;
     return start;
   }
   absl::Status Reseed();
   // Generates up to `count` times, as Randen does, and returns how many. It
   // reseeds first if that is due, and stops where the next one is.
   size_t Generate(size_t count, uint8_t* out);
+  void DropUnread();
   void Refill();
 
   // One more in a child process than in its parent.
@@ -90,8 +90,8 @@ class UnseededStream final : public RandomStream {
 
   Randen randen_;
   std::unique_ptr<Page, Unmap> page_;
-  size_t unread_ = 0;  // At the end of the states.
-  uint64_t position_ = 0;
+  size_t unread_ = 0;     // At the end of the states.
+  uint64_t offered_ = 0;  // Bytes that were consumed, or are unread.
   ReseedInterval interval_;
   uint64_t generates_until_reseed_ = 0;
   std::chrono::nanoseconds reseeded_at_{};

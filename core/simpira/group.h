@@ -11,26 +11,9 @@
 
 namespace riffle::RIFFLE_BACKEND {
 
-// A column is the same block of each row of a group.
-template <size_t kVecs>
-RIFFLE_INLINE void LoadColumn(uint8_t* const* rows, size_t block, Vec (&column)[kVecs]) {
-  RIFFLE_UNROLL
-  for (size_t v = 0; v < kVecs; ++v) {
-    column[v] = LoadLanes(rows + v * kBlocksPerVec, block * kAesBlockBytes);
-  }
-}
-
-template <size_t kVecs>
-RIFFLE_INLINE void StoreColumn(const Vec (&column)[kVecs], uint8_t* const* rows, size_t block) {
-  RIFFLE_UNROLL
-  for (size_t v = 0; v < kVecs; ++v) {
-    StoreLanes(column[v], rows + v * kBlocksPerVec, block * kAesBlockBytes);
-  }
-}
-
 // Calls transform(group) on each group of rows. A short last group repeats its
-// last row. That is harmless, as long as a whole column is loaded before any of
-// it is stored, and costs little, since those AES units would have been idle.
+// last Vec. That is harmless, as long as every Vec loads a block before any
+// stores it, and costs little, since those AES units would have been idle.
 template <size_t kVecs, typename Transform>
 RIFFLE_INLINE void ForEachGroup(uint8_t* const* rows, size_t count, Transform transform) {
   constexpr size_t kRows = kVecs * kBlocksPerVec;
@@ -38,8 +21,10 @@ RIFFLE_INLINE void ForEachGroup(uint8_t* const* rows, size_t count, Transform tr
   for (size_t first = 0; first < count; first += kRows) {
     uint8_t* const* group = rows + first;
     if (count - first < kRows) {
-      for (size_t i = 0; i < kRows; ++i)
-        padded[i] = rows[first + i < count ? first + i : count - 1];
+      for (size_t i = 0; i < kRows; ++i) {
+        padded[i] =
+            first + i < count ? group[i] : padded[i < kBlocksPerVec ? 0 : i - kBlocksPerVec];
+      }
       group = padded;
     }
     transform(group);

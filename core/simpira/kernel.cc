@@ -22,33 +22,26 @@ void Run(size_t b, uint8_t* const* rows, size_t count) {
     case 8:
       return RunFixedNetwork<8, kDirection>(rows, count);
     default:
-      return RunSweeps<kSweepVecs, kDirection>(b, rows, count);
+      return RunSweeps<kDirection>(b, rows, count);
   }
 }
 
-template <typename Transform>
-RIFFLE_INLINE void TransformBlocks(uint8_t* const* rows, size_t count, Transform transform) {
-  ForEachGroup<kPipelineVecs>(rows, count, [&](uint8_t* const* group) RIFFLE_INLINE_LAMBDA {
-    Vec column[kPipelineVecs];
-    LoadColumn(group, 0, column);
-    transform(column);
-    StoreColumn(column, group, 0);
-  });
+template <size_t kRounds, Direction kDirection>
+void RunRounds(const RoundKeys& keys, uint8_t* const* rows, size_t count) {
+  const RowCipher<kRounds, kDirection> cipher(keys);
+  ForEachGroup<kPipelineVecs>(
+      rows, count, [&](uint8_t* const* group) RIFFLE_INLINE_LAMBDA { cipher.Apply(group); });
 }
 
-void Encrypt(const RoundKeys& keys, uint8_t* const* rows, size_t count) {
-  const Cipher cipher(keys);
-  TransformBlocks(rows, count, [&](auto& column) RIFFLE_INLINE_LAMBDA { cipher.Encrypt(column); });
-}
-
-void Decrypt(const RoundKeys& keys, uint8_t* const* rows, size_t count) {
-  const InverseCipher cipher(keys);
-  TransformBlocks(rows, count, [&](auto& column) RIFFLE_INLINE_LAMBDA { cipher.Decrypt(column); });
+template <Direction kDirection>
+void RunAes(const RoundKeys& keys, uint8_t* const* rows, size_t count) {
+  if (keys.rounds == 12) return RunRounds<12, kDirection>(keys, rows, count);
+  return RunRounds<14, kDirection>(keys, rows, count);
 }
 
 }  // namespace
 
-const SimpiraKernel kSimpiraKernel = {Run<Direction::kForward>, Run<Direction::kInverse>, Encrypt,
-                                      Decrypt};
+const SimpiraKernel kSimpiraKernel = {Run<Direction::kForward>, Run<Direction::kInverse>,
+                                      RunAes<Direction::kForward>, RunAes<Direction::kInverse>};
 
 }  // namespace riffle::RIFFLE_BACKEND

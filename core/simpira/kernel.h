@@ -15,7 +15,7 @@ struct SimpiraKernel {
   // Rows of `b` blocks, where `b` is at least 2.
   void (*permute)(size_t b, uint8_t* const* rows, size_t count);
   void (*unpermute)(size_t b, uint8_t* const* rows, size_t count);
-  // Rows of one block, through AES with 10 to 14 rounds.
+  // Rows of one block, through AES with 12 or 14 rounds.
   void (*encrypt)(const RoundKeys& keys, uint8_t* const* rows, size_t count);
   void (*decrypt)(const RoundKeys& keys, uint8_t* const* rows, size_t count);
 };
