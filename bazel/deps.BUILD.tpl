@@ -63,9 +63,6 @@ cc_library(
     linkopts = ["-lcurl"],
 )
 
-# Headers only.
-cc_library(name = "cli11")
-
 cc_library(
     name = "gtest",
     testonly = True,

@@ -1,0 +1,79 @@
+// explain and caches.
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "client/cli/commands.h"
+#include "client/cli/connect.h"
+#include "client/cli/console.h"
+
+namespace riffle::cli {
+namespace {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+std::string Size(uint64_t bytes) {
+  const bool is_large = bytes >= 1 << 20;
+  return absl::StrFormat("%.1f %s", static_cast<double>(bytes) / (is_large ? 1 << 20 : 1 << 10),
+                         is_large ? "MiB" : "KiB");
+}
+
+absl::Status PrintProfile(const v1::ProfileInfo& info, uint32_t key_version) {
+  if (key_version == 0) key_version = info.key_version();
+  const auto version = std::ranges::find(info.versions(), key_version, &v1::KeyVersionInfo::key_version);
+  if (version == info.versions().end()) {
+    return absl::NotFoundError(absl::StrCat("key ", info.key(), " has no such version"));
+  }
+  Rows rows = {
+      {"Profile", info.name()},
+      {"Format", absl::StrCat(info.format(), " ", absl::StrJoin(info.options(), " "))},
+      {"In the clear", info.in_the_clear()},
+      {"Candidates", info.domain()},
+      {"Example", info.example()},
+      {"N", info.domain_size() + " for the example"},
+      {"Engine", info.engine()},
+      {"Cache", info.max_cache_bytes() == 0 ? "none" : "up to " + Size(info.max_cache_bytes())},
+      {"Tweak", info.takes_tweak() ? "required" : "none"},
+      {"Constant time", info.constant_time() ? "always" : "no"},
+      {"Scope", info.scope()},
+      {"Key", absl::StrCat(info.key(), ", version ", key_version, ", ", version->state())},
+      {"Fingerprint", version->fingerprint()},
+  };
+  for (const std::string& warning : info.warnings()) rows.push_back({"Warning", warning});
+  return PrintTable(rows);
+}
+
+}  // namespace
+
+absl::Status RunExplain(const Flags& flags) {
+  RIFFLE_ASSIGN_OR_RETURN(const client::Client client, Connect(flags.connection));
+  RIFFLE_ASSIGN_OR_RETURN(const v1::ListProfilesResponse list, client.ListProfiles());
+  Rows rows = {{"PROFILE", "FORMAT", "EXAMPLE", "ENGINE", "N"}};
+  for (const v1::ProfileInfo& info : list.profiles()) {
+    if (info.name() == flags.profile) return PrintProfile(info, flags.key_version);
+    rows.push_back({info.name(), info.format(), info.example(), info.engine(), info.domain_size()});
+  }
+  if (flags.profile.empty()) return PrintTable(rows);
+  return absl::NotFoundError("there is no such profile; leave --profile out to list them");
+}
+
+absl::Status RunCaches(const Flags& flags) {
+  RIFFLE_ASSIGN_OR_RETURN(const client::Client client, Connect(flags.connection));
+  RIFFLE_ASSIGN_OR_RETURN(const v1::GetCacheStatsResponse stats, client.GetCacheStats());
+  Rows rows = {{"PROFILE", "KEY", "DOMAIN", "STRIDE", "SIZE", "VALUES/S", "VALUES", ""}};
+  for (const v1::CacheStats& cache : stats.caches()) {
+    rows.push_back({cache.profile().empty() ? "-" : cache.profile(),
+                    absl::StrCat(cache.key(), "/", cache.key_version()), absl::StrCat(cache.domain()),
+                    cache.has_table()    ? "table"
+                    : cache.compressed() ? "compressed"
+                                         : absl::StrCat(cache.stride()),
+                    Size(cache.bytes()), absl::StrFormat("%.1f", cache.values_per_second()),
+                    absl::StrCat(cache.values()), cache.warm() ? "warm" : ""});
+  }
+  RIFFLE_RETURN_IF_ERROR(PrintTable(rows));
+  return Print(absl::StrCat(Size(stats.bytes()), " in use, of a budget of ", Size(stats.budget_bytes()), "\n"));
+}
+
+}  // namespace riffle::cli

@@ -1,0 +1,189 @@
+// init, and the commands that edit a keyring. None can replace a secret.
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <filesystem>
+#include <utility>
+
+#include "absl/functional/function_ref.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "client/cli/commands.h"
+#include "client/cli/console.h"
+#include "core/base/status_macros.h"
+#include "core/format/registry.h"
+#include "core/keys/secret_text.h"
+#include "server/config/config_file.h"
+
+namespace riffle::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kConfigStart = R"(# Paths are relative to this file. docs/configuration.md lists every setting.
+keyring: keyring.yaml
+
+# Only this user can open the socket, and whoever can may do anything.
+listeners:
+  - name: local
+    address: unix:riffle.sock
+    mode: "0600"
+callers:
+  - name: local
+    listeners: [local]
+    grants:
+      - operations: ["*"]
+        profiles: ["*"]
+        keys: ["*"]
+
+# metrics_listen: 127.0.0.1:9464
+# audit_log: audit.jsonl
+
+# A profile's name and settings decide its tokens. Once it is in use, leave it be.
+profiles:
+)";
+
+absl::StatusOr<v1::Config> ConfigFrom(const Flags& flags) {
+  if (flags.keyring.empty() == flags.connection.config.empty()) {
+    return UsageError("give either --config FILE or --keyring FILE");
+  }
+  if (flags.keyring.empty()) return server::ReadConfig(flags.connection.config);
+  v1::Config config;
+  config.set_keyring(flags.keyring);
+  return config;
+}
+
+// Keeps two edits apart: the second would lose the first one's secret. The folder
+// is what is locked, since the file is replaced.
+absl::StatusOr<File> LockFolderOf(const std::string& path) {
+  std::error_code error;
+  const fs::path real_path = fs::canonical(path, error);
+  if (error) return absl::NotFoundError(absl::StrCat("cannot open ", path, ": ", error.message()));
+  RIFFLE_ASSIGN_OR_RETURN(File folder, File::Open(real_path.parent_path(), O_RDONLY | O_DIRECTORY));
+  if (flock(folder.descriptor(), LOCK_EX) != 0) return LastFileError("lock", folder.name());
+  return folder;
+}
+
+// `edit` returns the version that it added or changed.
+absl::Status EditKeyring(const Flags& flags,
+                         absl::FunctionRef<absl::StatusOr<uint32_t>(Keyring&)> edit) {
+  RIFFLE_ASSIGN_OR_RETURN(const v1::Config config, ConfigFrom(flags));
+  RIFFLE_ASSIGN_OR_RETURN(const File lock, LockFolderOf(config.keyring()));
+  RIFFLE_ASSIGN_OR_RETURN(Keyring keyring, server::ReadKeyring(config));
+  RIFFLE_ASSIGN_OR_RETURN(const uint32_t number, edit(keyring));
+  RIFFLE_RETURN_IF_ERROR(server::WriteKeyring(config, keyring, AtomicFile::IfExists::kReplace));
+  const KeyState state = keyring.Find(flags.key, number).value()->state;
+  return Print(absl::StrCat("Version ", number, " of key ", flags.key, " is ", KeyStateName(state), ".\n"));
+}
+
+absl::StatusOr<uint32_t> AddVersion(const Flags& flags, Secret secret, KeyType type, Keyring& keyring) {
+  const uint32_t number = flags.key_version != 0 ? flags.key_version : keyring.LatestVersion(flags.key) + 1;
+  RIFFLE_RETURN_IF_ERROR(keyring.Add(flags.key, number, std::move(secret), type));
+  return number;
+}
+
+absl::StatusOr<Secret> ReadSecretFromInput() {
+  RIFFLE_ASSIGN_OR_RETURN(std::string contents, ReadSmallFile("/dev/stdin", 4096));
+  const SecretText input(std::move(contents));
+  const std::string_view text = absl::StripAsciiWhitespace(input.Expose());
+  std::string decoded;
+  const bool is_valid = absl::HexStringToBytes(text, &decoded) || absl::Base64Unescape(text, &decoded);
+  const SecretText bytes(std::move(decoded));
+  if (!is_valid || bytes.Expose().size() > Secret::kMaxSize) {
+    return absl::InvalidArgumentError("standard input must hold the secret, in hex or base64");
+  }
+  return Secret({reinterpret_cast<const uint8_t*>(bytes.Expose().data()), bytes.Expose().size()});
+}
+
+}  // namespace
+
+absl::Status RunInit(const Flags& flags) {
+  const fs::path folder = flags.folder;
+  const std::string config_path = folder / "riffle.yaml";
+  v1::Config config;
+  config.set_keyring((folder / "keyring.yaml").string());
+  std::error_code error;
+  for (const std::string& path : {config.keyring(), config_path}) {
+    if (fs::exists(fs::symlink_status(path, error))) {
+      return absl::AlreadyExistsError(path + " exists, and nothing was changed");
+    }
+  }
+  if (fs::create_directories(folder, error)) chmod(folder.c_str(), 0700);
+  if (error) return absl::InvalidArgumentError(absl::StrCat("cannot create ", flags.folder, ": ", error.message()));
+  Keyring keyring;
+  RIFFLE_ASSIGN_OR_RETURN(Secret secret, Secret::Random(Keyring::kSecretBytes));
+  RIFFLE_RETURN_IF_ERROR(keyring.Add(kDefaultKeyName, kDefaultKeyVersion, std::move(secret)));
+  RIFFLE_RETURN_IF_ERROR(server::WriteKeyring(config, keyring, AtomicFile::IfExists::kFail));
+  std::string text(kConfigStart);
+  for (const std::string_view name : BuiltInFormatNames()) {
+    absl::StrAppend(&text, "  - name: ", name, "\n    format: ", name, "\n");
+  }
+  RIFFLE_RETURN_IF_ERROR(AtomicFile::WriteWhole(config_path, text, 0644, AtomicFile::IfExists::kFail));
+  return Print(absl::StrCat("Wrote ", config_path, " and ", config.keyring(),
+                            ".\nBack the keyring up: no token can be reversed without it.\n"));
+}
+
+absl::Status RunKeyAdd(const Flags& flags) {
+  return EditKeyring(flags, [&](Keyring& keyring) -> absl::StatusOr<uint32_t> {
+    if (keyring.LatestVersion(flags.key) > 0) {
+      return absl::AlreadyExistsError(absl::StrCat(
+          "key ", flags.key, " exists; name another with --key, or use `riffle key rotate`"));
+    }
+    RIFFLE_ASSIGN_OR_RETURN(const KeyType type, ParseKeyType(flags.key_type));
+    RIFFLE_ASSIGN_OR_RETURN(Secret secret, Secret::Random(Keyring::kSecretBytes));
+    return AddVersion(flags, std::move(secret), type, keyring);
+  });
+}
+
+absl::Status RunKeyRotate(const Flags& flags) {
+  return EditKeyring(flags, [&](Keyring& keyring) -> absl::StatusOr<uint32_t> {
+    RIFFLE_ASSIGN_OR_RETURN(const KeyVersion* latest,
+                            keyring.Find(flags.key, keyring.LatestVersion(flags.key)));
+    RIFFLE_ASSIGN_OR_RETURN(Secret secret, Secret::Random(Keyring::kSecretBytes));
+    return AddVersion(flags, std::move(secret), latest->type, keyring);
+  });
+}
+
+absl::Status RunKeySetState(const Flags& flags) {
+  return EditKeyring(flags, [&](Keyring& keyring) -> absl::StatusOr<uint32_t> {
+    RIFFLE_ASSIGN_OR_RETURN(const KeyState state, ParseKeyState(flags.key_state));
+    RIFFLE_RETURN_IF_ERROR(keyring.SetState(flags.key, flags.key_version, state));
+    return flags.key_version;
+  });
+}
+
+absl::Status RunKeyImport(const Flags& flags) {
+  RIFFLE_ASSIGN_OR_RETURN(const KeyType type, ParseKeyType(flags.key_type));
+  RIFFLE_ASSIGN_OR_RETURN(Secret secret, ReadSecretFromInput());
+  return EditKeyring(flags, [&](Keyring& keyring) { return AddVersion(flags, std::move(secret), type, keyring); });
+}
+
+absl::Status RunKeyWrap(const Flags& flags) {
+  RIFFLE_ASSIGN_OR_RETURN(const v1::Config config, ConfigFrom(flags));
+  if (!config.has_vault()) return absl::FailedPreconditionError("the configuration does not set vault");
+  RIFFLE_ASSIGN_OR_RETURN(const File lock, LockFolderOf(config.keyring()));
+  v1::Config plain = config;
+  plain.clear_vault();
+  absl::StatusOr<Keyring> keyring = server::ReadKeyring(plain);
+  // One that is wrapped already is wrapped again, under Transit's latest key.
+  if (absl::IsFailedPrecondition(keyring.status())) keyring = server::ReadKeyring(config);
+  RIFFLE_RETURN_IF_ERROR(keyring.status());
+  RIFFLE_RETURN_IF_ERROR(server::WriteKeyring(config, *keyring, AtomicFile::IfExists::kReplace));
+  return Print(absl::StrCat("Wrapped ", config.keyring(), ".\n"));
+}
+
+absl::Status RunKeyList(const Flags& flags) {
+  RIFFLE_ASSIGN_OR_RETURN(const v1::Config config, ConfigFrom(flags));
+  RIFFLE_ASSIGN_OR_RETURN(const Keyring keyring, server::ReadKeyring(config));
+  std::vector<std::vector<std::string>> rows = {{"KEY", "VERSION", "TYPE", "STATE"}};
+  for (const KeyVersion& version : keyring.versions()) {
+    rows.push_back({version.name, absl::StrCat(version.number), std::string(KeyTypeName(version.type)),
+                    std::string(KeyStateName(version.state))});
+  }
+  return PrintTable(rows);
+}
+
+}  // namespace riffle::cli

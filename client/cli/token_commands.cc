@@ -1,0 +1,232 @@
+// tokenize, detokenize and retokenize, of values and of files.
+
+#include <algorithm>
+#include <functional>
+#include <iostream>
+#include <memory>
+#include <utility>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "client/cli/commands.h"
+#include "client/cli/connect.h"
+#include "client/cli/console.h"
+#include "client/table/table.h"
+
+namespace riffle::cli {
+namespace {
+
+using Items = google::protobuf::RepeatedPtrField<v1::TokenItem>;
+using Results = google::protobuf::RepeatedPtrField<v1::TokenResult>;
+// One thread's way to the server.
+using Sender = std::function<absl::StatusOr<Results>(Items items)>;
+
+template <typename Request, typename Send>
+Sender SenderOf(Request request, const Flags& flags, Send send) {
+  request.set_profile(flags.profile);
+  request.set_tweak(flags.tweak);
+  request.set_key_version(flags.key_version);
+  request.set_constant_time(flags.constant_time);
+  request.mutable_expected_fingerprints()->Add(flags.fingerprints.begin(), flags.fingerprints.end());
+  return [request, send](Items items) -> absl::StatusOr<Results> {
+    Request batch = request;
+    *batch.mutable_items() = std::move(items);
+    RIFFLE_ASSIGN_OR_RETURN(auto response, send(std::move(batch)));
+    return std::move(*response.mutable_results());
+  };
+}
+
+Sender MakeSender(TokenAction action, const Flags& flags, const client::Client& client) {
+  const auto through = [](auto stream) {
+    return [shared = std::shared_ptr(std::move(stream))](auto request) {
+      return shared->Send(std::move(request));
+    };
+  };
+  if (action == TokenAction::kTokenize) {
+    v1::TokenizeRequest request;
+    request.set_all_versions(flags.all_versions);
+    return SenderOf(request, flags, through(client.TokenizeStream()));
+  }
+  if (action == TokenAction::kDetokenize) {
+    v1::DetokenizeRequest request;
+    if (flags.reveal_last.has_value()) request.set_reveal_last(*flags.reveal_last);
+    return SenderOf(request, flags, through(client.DetokenizeStream()));
+  }
+  v1::RetokenizeRequest request;
+  request.set_to_profile(flags.to_profile);
+  request.set_to_key_version(flags.to_key_version);
+  if (flags.to_tweak.has_value()) request.set_to_tweak(*flags.to_tweak);
+  return SenderOf(request, flags, std::bind_front(&client::Client::Retokenize, client));
+}
+
+absl::StatusOr<std::string> AnswerFrom(const v1::TokenResult& result, bool all_versions) {
+  if (!result.has_value()) return absl::InvalidArgumentError(result.error().message());
+  if (!all_versions) return result.value();
+  std::string line = absl::StrCat(result.key_version(), ":", result.value());
+  for (const v1::VersionedToken& other : result.other_versions()) {
+    absl::StrAppend(&line, "\t", other.key_version(), ":", other.value());
+  }
+  return line;
+}
+
+absl::Status RunOnValues(const Sender& send, const Flags& flags) {
+  return AnswerEach(flags.values, [&](const std::vector<std::string>& values) -> absl::StatusOr<Answers> {
+    Items items;
+    for (const std::string& value : values) items.Add()->set_value(value);
+    RIFFLE_ASSIGN_OR_RETURN(const Results results, send(std::move(items)));
+    Answers answers;
+    for (const v1::TokenResult& result : results) answers.push_back(AnswerFrom(result, flags.all_versions));
+    return answers;
+  });
+}
+
+class CellSender final : public table::Transformer {
+ public:
+  CellSender(Sender send, const std::vector<table::Column>& columns)
+      : send_(std::move(send)), columns_(columns) {}
+
+  absl::Status Transform(std::span<const table::Cell> cells,
+                         std::vector<table::Outcome>& outcomes) override {
+    Items items;
+    items.Reserve(static_cast<int>(cells.size()));
+    for (const table::Cell& cell : cells) {
+      const table::Column& column = columns_[cell.column];
+      v1::TokenItem& item = *items.Add();
+      item.set_value(cell.value);
+      item.set_profile(column.profile);
+      item.set_key_version(cell.key_version);
+      if (cell.tweak.has_value() || !column.takes_tweak) item.set_tweak(cell.tweak.value_or(""));
+    }
+    RIFFLE_ASSIGN_OR_RETURN(Results results, send_(std::move(items)));
+    outcomes.reserve(cells.size());
+    for (v1::TokenResult& result : results) {
+      outcomes.push_back(result.has_value()
+                             ? table::Outcome{true, std::move(*result.mutable_value())}
+                             : table::Outcome{false, result.error().message()});
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  const Sender send_;
+  const std::vector<table::Column>& columns_;
+};
+
+absl::StatusOr<const v1::ProfileInfo*> FindProfile(const v1::ListProfilesResponse& list,
+                                                   const std::string& name) {
+  const auto found = std::ranges::find(list.profiles(), name, &v1::ProfileInfo::name);
+  if (found != list.profiles().end()) return &*found;
+  return absl::NotFoundError(
+      absl::StrCat("there is no profile ", absl::CHexEscape(name), " for this caller; `riffle explain` lists them"));
+}
+
+absl::StatusOr<table::Column> ColumnFrom(std::string_view spec, const Flags& flags,
+                                         const v1::ListProfilesResponse& list) {
+  const size_t equals = spec.rfind('=');
+  table::Column column = {std::string(spec.substr(0, equals)), std::string(spec.substr(equals + 1))};
+  RIFFLE_ASSIGN_OR_RETURN(const v1::ProfileInfo* from, FindProfile(list, column.profile));
+  RIFFLE_ASSIGN_OR_RETURN(const v1::ProfileInfo* to,
+                          flags.to_profile.empty() ? from : FindProfile(list, flags.to_profile));
+  column.takes_tweak = from->takes_tweak();
+  const v1::TokenShape& a = from->shape();
+  const v1::TokenShape& b = to->shape();
+  const bool is_masked = flags.reveal_last.has_value();
+  column.traits = {a.keeps_json_number() && b.keeps_json_number() && !is_masked,
+                   a.keeps_windows_1252() && b.keeps_windows_1252(),
+                   a.may_start_formula() || b.may_start_formula(),
+                   absl::StrCat(a.new_punctuation(), b.new_punctuation(), is_masked ? "*" : "")};
+  if (column.takes_tweak && flags.tweak.empty() && flags.file.tweak_column.empty()) {
+    return UsageError(absl::StrCat("profile ", from->name(), " needs --tweak or --tweak-column"));
+  }
+  return column;
+}
+
+absl::StatusOr<table::Options> TableOptions(TokenAction action, const Flags& flags) {
+  const FileFlags& file = flags.file;
+  table::Options options = {
+      .kind = file.csv.empty() ? table::Kind::kJsonLines : table::Kind::kCsv,
+      .input = file.csv + file.jsonl,
+      .output = file.output,
+      .output_is_plaintext = action == TokenAction::kDetokenize,
+      .tweak_column = file.tweak_column,
+      .version_column = file.version_column,
+      .on_error = file.on_error == "blank" ? table::OnError::kBlank : table::OnError::kStop,
+      .on_blanked = [](std::string_view message) { std::cerr << absl::StrCat("riffle: ", message, "\n"); },
+      .title_rows = file.title_rows,
+      .trust_quotes = file.trust_quotes,
+      .threads = file.threads,
+      .show_progress = true};
+  if (action == TokenAction::kRetokenize && !file.version_column.empty()) {
+    if (flags.to_key_version == 0) return UsageError("with --version-column, give --to-key-version");
+    options.new_key_version = flags.to_key_version;
+  }
+  if (!file.delimiter.empty()) {
+    const absl::StatusOr<char> delimiter = table::ParseDelimiter(file.delimiter);
+    if (!delimiter.ok()) return UsageError(delimiter.status().message());
+    options.delimiter = *delimiter;
+  }
+  if (!file.encoding.empty()) {
+    const absl::StatusOr<table::Encoding> encoding = table::ParseEncoding(file.encoding);
+    if (!encoding.ok()) return UsageError(encoding.status().message());
+    options.encoding = *encoding;
+  }
+  return options;
+}
+
+absl::Status RunOnFile(TokenAction action, const Flags& flags, const client::Client& client) {
+  RIFFLE_ASSIGN_OR_RETURN(table::Options options, TableOptions(action, flags));
+  RIFFLE_ASSIGN_OR_RETURN(const v1::ListProfilesResponse list, client.ListProfiles());
+  for (const std::string& spec : flags.file.columns) {
+    RIFFLE_ASSIGN_OR_RETURN(options.columns.emplace_back(), ColumnFrom(spec, flags, list));
+    // An empty batch finds a missing right or key version before any row is blanked.
+    Flags probe = flags;
+    probe.profile = options.columns.back().profile;
+    if (flags.file.version_column.empty()) {
+      RIFFLE_RETURN_IF_ERROR(MakeSender(action, probe, client)({}).status());
+    }
+  }
+  if (!(flags.tweak + options.tweak_column).empty() &&
+      std::ranges::none_of(options.columns, &table::Column::takes_tweak)) {
+    return UsageError("there is a tweak, but none of these profiles takes one; see takes_tweak");
+  }
+  RIFFLE_ASSIGN_OR_RETURN(const table::Summary summary, table::TransformTable(options, [&] {
+    return std::make_unique<CellSender>(MakeSender(action, flags, client), options.columns);
+  }));
+  if (summary.failures == 0) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(summary.failures, " of ", summary.failures + summary.values,
+                                                 " values failed, and were left blank"));
+}
+
+absl::Status CheckUsage(TokenAction action, const Flags& flags, bool is_file) {
+  if (action == TokenAction::kRetokenize && flags.to_profile.empty() && flags.to_key_version == 0 &&
+      !flags.to_tweak.has_value()) {
+    return UsageError("give --to-key-version, --to-profile or --to-tweak");
+  }
+  if (!is_file) {
+    if (!flags.file.columns.empty()) return UsageError("--column and --field need --csv or --jsonl");
+    return flags.profile.empty() ? UsageError("give --profile, --csv or --jsonl") : absl::OkStatus();
+  }
+  if (!flags.profile.empty() || !flags.values.empty() || flags.all_versions) {
+    return UsageError("a file takes no --profile, --all-versions or values");
+  }
+  const auto is_pair = [](const std::string& spec) {
+    const size_t equals = spec.rfind('=');
+    return equals != std::string::npos && equals > 0 && equals + 1 < spec.size();
+  };
+  if (flags.file.columns.empty() || !std::ranges::all_of(flags.file.columns, is_pair)) {
+    return UsageError("a file needs --column HEADER=PROFILE or --field PATH=PROFILE");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status RunTokens(TokenAction action, const Flags& flags) {
+  const bool is_file = !(flags.file.csv + flags.file.jsonl).empty();
+  RIFFLE_RETURN_IF_ERROR(CheckUsage(action, flags, is_file));
+  RIFFLE_ASSIGN_OR_RETURN(const client::Client client, Connect(flags.connection));
+  return is_file ? RunOnFile(action, flags, client)
+                 : RunOnValues(MakeSender(action, flags, client), flags);
+}
+
+}  // namespace riffle::cli

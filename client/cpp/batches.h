@@ -1,0 +1,144 @@
+// Sends a batch of any size in pieces that a server takes, and joins the answers.
+
+#ifndef RIFFLE_CLIENT_CPP_BATCHES_H_
+#define RIFFLE_CLIENT_CPP_BATCHES_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/base/status_macros.h"
+#include "riffle/v1/cipher.pb.h"
+#include "riffle/v1/prf.pb.h"
+#include "riffle/v1/token.pb.h"
+#include "utf8_validity.h"
+
+namespace riffle::client {
+
+// Small enough for a server with a memory limit of 64 MiB.
+inline constexpr int kMaxPieceItems = 10'000;
+inline constexpr size_t kMaxPieceBytes = 1 << 20;
+
+inline auto& ItemsOf(v1::IntegersRequest& request) { return *request.mutable_values(); }
+inline auto& ItemsOf(v1::BlocksRequest& request) { return *request.mutable_blocks(); }
+inline auto& ItemsOf(v1::EvaluateRequest& request) { return *request.mutable_inputs(); }
+template <typename TokenRequest>
+auto& ItemsOf(TokenRequest& request) {
+  return *request.mutable_items();
+}
+
+inline size_t BytesOf(uint64_t /*value*/) { return 8; }
+inline size_t BytesOf(const std::string& bytes) { return bytes.size(); }
+inline size_t BytesOf(const v1::TokenItem& item) { return item.value().size() + item.tweak().size(); }
+
+inline bool IsUtf8(std::string_view text) {
+  return text.empty() || utf8_range::IsStructurallyValid(text);
+}
+
+template <typename Request>
+bool HasValidText(const Request& request) {
+  bool is_valid = true;
+  if constexpr (requires { request.key(); }) is_valid &= IsUtf8(request.key());
+  if constexpr (requires { request.tweak(); }) is_valid &= IsUtf8(request.tweak());
+  if constexpr (requires { request.profile(); }) is_valid &= IsUtf8(request.profile());
+  if constexpr (requires { request.to_tweak(); }) {
+    is_valid &= IsUtf8(request.to_tweak()) && IsUtf8(request.to_profile());
+  }
+  return is_valid;
+}
+
+// Appends `piece` to `whole`. Replicas with different keys must not both answer.
+template <typename Response>
+absl::Status Join(Response piece, Response& whole) {
+  if constexpr (requires { piece.profiles(); }) {
+    for (const v1::ProfileUse& use : piece.profiles()) {
+      const auto same = std::ranges::find_if(whole.profiles(), [&](const v1::ProfileUse& other) {
+        return other.profile() == use.profile() && other.key_version() == use.key_version();
+      });
+      if (same == whole.profiles().end()) {
+        *whole.add_profiles() = use;
+      } else if (same->fingerprint() != use.fingerprint()) {
+        return absl::FailedPreconditionError("two replicas differ on profile " + use.profile());
+      }
+    }
+    whole.set_constant_time(!whole.profiles().empty() &&
+                            std::ranges::all_of(whole.profiles(), &v1::ProfileUse::constant_time));
+  } else {
+    whole.set_key_version(piece.key_version());
+    if constexpr (requires { piece.constant_time(); }) {
+      whole.set_constant_time(piece.constant_time() && (whole.results().empty() || whole.constant_time()));
+    }
+  }
+  for (auto& result : *piece.mutable_results()) {
+    if (result.has_error()) result.mutable_error()->set_index(whole.results_size());
+    whole.mutable_results()->Add(std::move(result));
+  }
+  return absl::OkStatus();
+}
+
+// `send` takes a const Request& and returns a StatusOr<Response>.
+template <typename Response, typename Request, typename Send>
+absl::StatusOr<Response> SendInPieces(Request& request, Send send) {
+  if (!HasValidText(request)) return absl::InvalidArgumentError("a name or tweak is not UTF-8");
+  const auto send_checked = [&]() -> absl::StatusOr<Response> {
+    absl::StatusOr<Response> response = send(request);
+    if (!response.ok() || response->results_size() == ItemsOf(request).size()) return response;
+    return absl::InternalError("the server did not answer each item once");
+  };
+  std::remove_reference_t<decltype(ItemsOf(request))> all;
+  all.Swap(&ItemsOf(request));
+  Response whole;
+  int start = 0;
+  do {
+    int end = start;
+    for (size_t bytes = 0; end < all.size() && end - start < kMaxPieceItems && bytes < kMaxPieceBytes;) {
+      bytes += BytesOf(all[end++]);
+    }
+    if (end - start == all.size()) {
+      all.Swap(&ItemsOf(request));
+      return send_checked();
+    }
+    ItemsOf(request).Clear();
+    for (; start < end; ++start) *ItemsOf(request).Add() = std::move(all[start]);
+    RIFFLE_ASSIGN_OR_RETURN(Response piece, send_checked());
+    RIFFLE_RETURN_IF_ERROR(Join(std::move(piece), whole));
+  } while (start < all.size());
+  return whole;
+}
+
+// As SendInPieces. An item that gRPC would refuse, and the whole message with it,
+// travels empty and gets its error here.
+template <typename Response, typename Request, typename Send>
+absl::StatusOr<Response> SendTokenItems(Request& request, Send send) {
+  constexpr size_t kFarTooLong = 64 << 10;
+  std::vector<std::pair<int, bool>> withheld;
+  for (int i = 0; i < request.items_size(); ++i) {
+    v1::TokenItem& item = *request.mutable_items(i);
+    const bool is_too_long = BytesOf(item) > kFarTooLong;
+    if (!is_too_long && IsUtf8(item.value()) && IsUtf8(item.tweak()) && IsUtf8(item.profile())) {
+      continue;
+    }
+    item.clear_value();
+    item.clear_tweak();
+    if (!IsUtf8(item.profile())) item.set_profile("?");
+    withheld.emplace_back(i, is_too_long);
+  }
+  RIFFLE_ASSIGN_OR_RETURN(Response response, SendInPieces<Response>(request, send));
+  for (const auto& [index, is_too_long] : withheld) {
+    v1::ItemError& error = *response.mutable_results(index)->mutable_error();
+    error.set_reason(is_too_long ? v1::ERROR_REASON_TOO_LONG : v1::ERROR_REASON_INVALID_UTF8);
+    error.set_message(is_too_long ? "the value or its tweak is over the limit of 1024 bytes"
+                                  : "the value or its tweak is not valid UTF-8");
+    error.set_index(index);
+  }
+  return response;
+}
+
+}  // namespace riffle::client
+
+#endif  // RIFFLE_CLIENT_CPP_BATCHES_H_

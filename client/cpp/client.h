@@ -1,0 +1,108 @@
+#ifndef RIFFLE_CLIENT_CPP_CLIENT_H_
+#define RIFFLE_CLIENT_CPP_CLIENT_H_
+
+#include <chrono>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "riffle/v1/admin.pb.h"
+#include "riffle/v1/cipher.pb.h"
+#include "riffle/v1/prf.pb.h"
+#include "riffle/v1/random.pb.h"
+#include "riffle/v1/token.pb.h"
+
+namespace grpc {
+class Channel;
+}  // namespace grpc
+
+namespace riffle::client {
+
+struct Options {
+  // unix:PATH, HOST:PORT, or dns:///NAME:PORT to share calls among replicas.
+  std::string address;
+  std::string bearer_token;
+
+  // TLS is on if `tls` or any of the paths is set. They are PEM files; with no
+  // `ca_file`, the system's authorities are trusted.
+  bool tls = false;
+  std::string ca_file;
+  std::string certificate_file;
+  std::string private_key_file;
+  // The name to expect in the server's certificate, if not the address's.
+  std::string server_name;
+
+  // For each attempt at a batch, and for each message of a stream.
+  std::chrono::milliseconds timeout = std::chrono::seconds(30);
+  // Every call is safe to repeat, and is if the server is unavailable or busy.
+  // The pauses double from 50 ms.
+  int max_attempts = 6;
+  // Whether concurrent calls for one value may travel as a batch.
+  bool merge_calls = true;
+};
+
+// A stream that answers one batch at a time, for less than a call each. If it
+// breaks, it reopens. One thread at a time may use it.
+template <typename Request, typename Response>
+class BatchStream {
+ public:
+  virtual ~BatchStream() = default;
+  virtual absl::StatusOr<Response> Send(Request request) = 0;
+};
+
+// Calls Riffle, and blocks until it answers. Thread-safe; copies share a connection.
+//
+//   absl::StatusOr<Client> client = Client::Connect({.address = "unix:/run/riffle/riffle.sock"});
+//   absl::StatusOr<std::string> token = client->Tokenize("ssn", "123-45-6789");
+//
+// A batch may be of any size: it is sent in pieces, and answered as one. An item
+// that fails, even for invalid UTF-8, has an error in its result and fails no other.
+class Client {
+ public:
+  // Connect fails only for bad options. The first call connects.
+  static absl::StatusOr<Client> Connect(const Options& options);
+  // Uses `channel`, and ignores the options that would make one.
+  explicit Client(std::shared_ptr<grpc::Channel> channel, const Options& options = {});
+
+  // A value that is refused gives InvalidArgument.
+  absl::StatusOr<std::string> Tokenize(std::string_view profile, std::string_view value,
+                                       std::string_view tweak = "") const;
+  absl::StatusOr<std::string> Detokenize(std::string_view profile, std::string_view token,
+                                         std::string_view tweak = "") const;
+
+  absl::StatusOr<v1::TokenizeResponse> Tokenize(v1::TokenizeRequest request) const;
+  absl::StatusOr<v1::DetokenizeResponse> Detokenize(v1::DetokenizeRequest request) const;
+  absl::StatusOr<v1::RetokenizeResponse> Retokenize(v1::RetokenizeRequest request) const;
+  absl::StatusOr<v1::ListProfilesResponse> ListProfiles() const;
+
+  std::unique_ptr<BatchStream<v1::TokenizeRequest, v1::TokenizeResponse>> TokenizeStream() const;
+  std::unique_ptr<BatchStream<v1::DetokenizeRequest, v1::DetokenizeResponse>> DetokenizeStream() const;
+
+  absl::StatusOr<v1::IntegersResponse> Encrypt(v1::IntegersRequest request) const;
+  absl::StatusOr<v1::IntegersResponse> Decrypt(v1::IntegersRequest request) const;
+  absl::StatusOr<v1::BlocksResponse> EncryptBlock(v1::BlocksRequest request) const;
+  absl::StatusOr<v1::BlocksResponse> DecryptBlock(v1::BlocksRequest request) const;
+
+  absl::StatusOr<v1::RandomResponse> Generate(const v1::GenerateRequest& request) const;
+  absl::StatusOr<v1::EvaluateResponse> Evaluate(v1::EvaluateRequest request) const;
+
+  // Each calls `on_response` in order, until the stream ends or that returns an
+  // error. A broken stream resumes where it stopped, with no gap and no repeat.
+  absl::Status Stream(v1::StreamRequest request,
+                      absl::FunctionRef<absl::Status(const v1::RandomResponse&)> on_response) const;
+  absl::Status Keystream(v1::KeystreamRequest request,
+                         absl::FunctionRef<absl::Status(const v1::KeystreamResponse&)> on_response) const;
+
+  absl::StatusOr<v1::GetCacheStatsResponse> GetCacheStats() const;
+
+ private:
+  struct Connection;
+
+  std::shared_ptr<Connection> connection_;
+};
+
+}  // namespace riffle::client
+
+#endif  // RIFFLE_CLIENT_CPP_CLIENT_H_

@@ -1,0 +1,92 @@
+// What the client's methods share: stubs, deadlines and retries.
+
+#ifndef RIFFLE_CLIENT_CPP_CONNECTION_H_
+#define RIFFLE_CLIENT_CPP_CONNECTION_H_
+
+#include <algorithm>
+#include <chrono>
+#include <memory>
+#include <random>
+#include <thread>
+#include <utility>
+
+#include "client/cpp/call_merger.h"
+#include "client/cpp/client.h"
+#include "grpcpp/channel.h"
+#include "grpcpp/client_context.h"
+#include "riffle/v1/admin.grpc.pb.h"
+#include "riffle/v1/cipher.grpc.pb.h"
+#include "riffle/v1/prf.grpc.pb.h"
+#include "riffle/v1/random.grpc.pb.h"
+#include "riffle/v1/token.grpc.pb.h"
+
+namespace riffle::client {
+
+inline absl::Status FromGrpc(const grpc::Status& status) {
+  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+}
+
+inline void Authenticate(const Options& options, grpc::ClientContext& context) {
+  if (options.bearer_token.empty()) return;
+  context.AddMetadata("authorization", "Bearer " + options.bearer_token);
+}
+
+class Retries {
+ public:
+  explicit Retries(const Options& options) : max_attempts_(options.max_attempts) {}
+
+  // WaitToRetry returns whether to try again after `status`, and pauses if so.
+  bool WaitToRetry(const absl::Status& status) {
+    // A server that shuts down cancels what it has not begun.
+    const bool may_pass = absl::IsUnavailable(status) || absl::IsResourceExhausted(status) ||
+                          absl::IsCancelled(status);
+    if (!may_pass || ++attempts_ >= max_attempts_) return false;
+    // Jitter keeps many clients from returning at once.
+    const int pause = 50 << std::min(attempts_ - 1, 6);
+    std::this_thread::sleep_for(std::chrono::milliseconds(pause + std::random_device()() % (pause / 4)));
+    return true;
+  }
+  void Reset() { attempts_ = 0; }
+
+ private:
+  int max_attempts_;
+  int attempts_ = 0;
+};
+
+struct Client::Connection {
+  template <typename Stub, typename Request, typename Response>
+  using Unary = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&, Response*);
+
+  template <typename Stub, typename Request, typename Response>
+  absl::StatusOr<Response> Call(Stub& stub, Unary<Stub, Request, Response> method,
+                                const Request& request) const {
+    for (Retries retries(options);;) {
+      grpc::ClientContext context;
+      Authenticate(options, context);
+      context.set_deadline(std::chrono::system_clock::now() + options.timeout);
+      Response response;
+      const absl::Status status = FromGrpc((stub.*method)(&context, request, &response));
+      if (status.ok()) return response;
+      if (!retries.WaitToRetry(status)) return status;
+    }
+  }
+
+  template <typename Stub, typename Request, typename Response>
+  auto Bind(Stub& stub, Unary<Stub, Request, Response> method) const {
+    return [this, &stub, method](const Request& request) { return Call(stub, method, request); };
+  }
+
+  const std::shared_ptr<grpc::Channel> channel;
+  const Options options;
+  v1::TokenService::Stub token{channel};
+  v1::CipherService::Stub cipher{channel};
+  v1::RandomService::Stub random{channel};
+  v1::PrfService::Stub prf{channel};
+  v1::AdminService::Stub admin{channel};
+  CallMerger tokenize_merger;
+  CallMerger detokenize_merger;
+};
+
+}  // namespace riffle::client
+
+#endif  // RIFFLE_CLIENT_CPP_CONNECTION_H_

@@ -1,0 +1,125 @@
+#include "server/cache/cache_manager.h"
+
+#include <malloc.h>
+#include <sched.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/log/log.h"
+
+namespace riffle::server {
+
+void LowerThreadPriority() {
+  // On Linux, both apply to one thread. Neither needs a privilege.
+  const sched_param no_priority = {};
+  sched_setscheduler(0, SCHED_BATCH, &no_priority);
+  setpriority(PRIO_PROCESS, 0, std::max(getpriority(PRIO_PROCESS, 0), 10));
+}
+
+CacheManager::CacheManager(Options options)
+    : options_(std::move(options)),
+      folder_(options_.folder.empty()
+                  ? nullptr
+                  : std::make_unique<CacheFolder>(options_.folder, options_.folder_cap)),
+      store_(0, folder_.get()) {
+  Rebalance();
+  watcher_ = std::thread(&CacheManager::Watch, this);
+  builder_ = std::thread(&CacheManager::Build, this);
+}
+
+CacheManager::~CacheManager() {
+  store_.Close();
+  {
+    const std::lock_guard lock(mutex_);
+    is_stopping_ = true;
+  }
+  changed_.notify_all();
+  watcher_.join();
+  builder_.join();
+}
+
+void CacheManager::SetKeys(Keys keys) {
+  const bool has_disabled =
+      std::ranges::count(keys.keyring->versions(), KeyState::kDisabled, &KeyVersion::state) > 0;
+  const std::lock_guard lock(mutex_);
+  keyring_with_disabled_ = has_disabled ? keys.keyring : nullptr;
+  keys_to_warm_ = std::move(keys);
+  has_work_ = true;
+  changed_.notify_all();
+}
+
+size_t CacheManager::ChooseBudget() {
+  if (options_.read_limit_file) {
+    const absl::StatusOr<uint64_t> limit = options_.read_limit_file();
+    if (limit.ok()) file_limit_ = *limit;
+    LOG_IF_EVERY_N_SEC(WARNING, !limit.ok(), 60)
+        << "keeping the last memory limit: " << limit.status().message();
+  }
+  const MemoryReading reading = options_.system.ReadMemory();
+  const uint64_t limit = MemoryLimit(reading, options_.memory_cap, file_limit_);
+  memory_limit_ = limit;
+  const uint64_t other = reading.resident - std::min(reading.resident, store_.account().used());
+  // A cache that is being built is counted before it is resident.
+  other_bytes_ = is_building_ ? std::max(other, other_bytes_) : other;
+  const auto budget = static_cast<size_t>(
+      options_.share * static_cast<double>(limit - std::min(limit, other_bytes_)));
+  // It falls at once, but ignores a small rise, so that noise causes no rebuilds.
+  if (budget < budget_ || budget - budget_ > budget_ / 8) budget_ = budget;
+  return budget_;
+}
+
+void CacheManager::Rebalance() {
+  const std::lock_guard lock(rebalance_mutex_);
+  store_.Rebalance(CacheStore::Clock::now(), ChooseBudget());
+  // Small caches are on the heap, which keeps what is freed unless asked.
+  const CacheCounts counts = store_.counts();
+  const uint64_t releases = counts.shrinks + counts.evictions + counts.compressions;
+  if (std::exchange(releases_, releases) != releases || other_bytes_ > memory_limit_ / 2) {
+    malloc_trim(0);
+  }
+}
+
+void CacheManager::Watch() {
+  std::unique_lock lock(mutex_);
+  while (!changed_.wait_for(lock, options_.interval, [this] { return is_stopping_; })) {
+    const std::shared_ptr<const Keyring> keyring = keyring_with_disabled_;
+    lock.unlock();
+    // Every time, since a call that began before a reload can still add a cache.
+    if (keyring != nullptr) store_.EvictDisabled(*keyring);
+    Rebalance();
+    lock.lock();
+    has_work_ = true;
+    changed_.notify_all();
+  }
+}
+
+void CacheManager::Build() {
+  LowerThreadPriority();
+  std::unique_lock lock(mutex_);
+  for (;;) {
+    changed_.wait(lock, [this] { return has_work_ || is_stopping_; });
+    if (is_stopping_) return;
+    has_work_ = false;
+    const std::optional<Keys> keys = std::exchange(keys_to_warm_, std::nullopt);
+    lock.unlock();
+    is_building_ = true;
+    if (keys.has_value()) WarmUp(*keys);
+    const bool has_worked = store_.Work();
+    is_building_ = false;
+    lock.lock();
+    has_work_ |= has_worked;
+  }
+}
+
+void CacheManager::WarmUp(const Keys& keys) {
+  const absl::Status status = store_.Warm(keys.warm);
+  if (absl::IsUnavailable(status)) return;
+  LOG_IF(WARNING, !status.ok()) << status.message() << ", so its calls will be slow";
+  Rebalance();
+  for (size_t i = 0; i < keys.warm.size(); ++i) store_.Work(CacheStore::Chores::kGrowOnly);
+  if (keys.on_warm) keys.on_warm();
+}
+
+}  // namespace riffle::server

@@ -1,0 +1,97 @@
+#ifndef RIFFLE_SERVER_CACHE_CACHE_MANAGER_H_
+#define RIFFLE_SERVER_CACHE_CACHE_MANAGER_H_
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/cache/cache_store.h"
+#include "server/cache/cache_folder.h"
+#include "server/cache/system_limits.h"
+
+namespace riffle::server {
+
+// Runs a CacheStore with two threads. One reads the memory limits and rebalances,
+// and never waits for a build. The other builds, at low priority. Thread-safe.
+class CacheManager {
+ public:
+  struct Options {
+    SystemLimits system;
+    std::optional<uint64_t> memory_cap;
+    // Of the memory that the rest of the process leaves.
+    double share = 0.5;
+    // Empty for none. After an error, the last limit that it gave still holds.
+    std::function<absl::StatusOr<uint64_t>()> read_limit_file;
+    // Empty for none.
+    std::string folder;
+    uint64_t folder_cap = 0;
+    std::chrono::milliseconds interval{250};
+  };
+
+  // The keys in use, and the caches of them to keep warm.
+  struct Keys {
+    std::shared_ptr<const Keyring> keyring;
+    std::vector<CacheSpec> warm;
+    // Called on the building thread once they are built. May be empty.
+    std::function<void()> on_warm;
+  };
+
+  explicit CacheManager(Options options);
+  ~CacheManager();
+
+  // SetKeys returns at once. Caches of versions that the keyring disables are
+  // wiped within an interval.
+  void SetKeys(Keys keys);
+
+  CacheStore& store() { return store_; }
+  // Null if there is none.
+  const CacheFolder* folder() const { return folder_.get(); }
+  // What the whole process may use.
+  uint64_t memory_limit() const { return memory_limit_; }
+
+ private:
+  void Rebalance();
+  size_t ChooseBudget();
+  void Watch();
+  void Build();
+  void WarmUp(const Keys& keys);
+
+  const Options options_;
+  const std::unique_ptr<CacheFolder> folder_;
+  CacheStore store_;
+  std::atomic<uint64_t> memory_limit_ = 0;
+  std::atomic<bool> is_building_ = false;
+
+  // Guards the next four, and keeps rebalances apart.
+  std::mutex rebalance_mutex_;
+  std::optional<uint64_t> file_limit_;
+  uint64_t other_bytes_ = 0;
+  size_t budget_ = 0;
+  uint64_t releases_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool is_stopping_ = false;
+  bool has_work_ = false;
+  std::shared_ptr<const Keyring> keyring_with_disabled_;
+  std::optional<Keys> keys_to_warm_;
+
+  std::thread watcher_;
+  std::thread builder_;
+};
+
+// LowerThreadPriority lets every other thread run before the calling one.
+void LowerThreadPriority();
+
+}  // namespace riffle::server
+
+#endif  // RIFFLE_SERVER_CACHE_CACHE_MANAGER_H_

@@ -1,0 +1,101 @@
+#include "server/config/snapshot.h"
+
+#include <optional>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "core/base/status_macros.h"
+#include "core/format/registry.h"
+#include "riffle/v1/config.pb.h"
+#include "server/config/config_file.h"
+
+namespace riffle::server {
+namespace {
+
+FormatOptions OptionsFrom(const v1::ProfileConfig& config) {
+  FormatOptions options;
+  if (config.has_keep_first()) options.keep_first = config.keep_first();
+  if (config.has_keep_last()) options.keep_last = config.keep_last();
+  if (config.has_eight_digit_bin()) options.eight_digit_bin = config.eight_digit_bin();
+  if (config.has_fail_luhn()) options.fail_luhn = config.fail_luhn();
+  if (config.has_keep_domain()) options.keep_domain = config.keep_domain();
+  if (config.has_min()) options.min = config.min();
+  if (config.has_max()) options.max = config.max();
+  if (config.has_alphabet()) options.alphabet = config.alphabet();
+  if (config.has_separators()) options.separators = config.separators();
+  if (config.has_pattern()) options.pattern = config.pattern();
+  if (config.has_min_date()) options.min_date = config.min_date();
+  if (config.has_max_date()) options.max_date = config.max_date();
+  if (config.has_keep_year()) options.keep_year = config.keep_year();
+  if (config.has_keep_prefix_bits()) options.keep_prefix_bits = config.keep_prefix_bits();
+  if (config.has_zero_padded()) options.zero_padded = config.zero_padded();
+  if (config.has_uppercase()) options.uppercase = config.uppercase();
+  return options;
+}
+
+absl::StatusOr<std::optional<Engine>> ParseEngine(std::string_view name) {
+  if (name.empty() || name == "auto") return std::nullopt;
+  for (const Engine engine : {Engine::kFastPrp, Engine::kFf1, Engine::kNistFf1}) {
+    if (name == EngineName(engine)) return engine;
+  }
+  return absl::InvalidArgumentError("engine is auto, fastprp, ff1 or nist-ff1");
+}
+
+absl::StatusOr<Profile> ProfileFrom(const v1::ProfileConfig& config, const Snapshot& snapshot) {
+  ProfileSettings settings = {.name = config.name(),
+                              .scope = config.scope(),
+                              .takes_tweak = config.takes_tweak(),
+                              .hex_tweak = config.hex_tweak(),
+                              .constant_time = config.constant_time() || snapshot.constant_time};
+  RIFFLE_ASSIGN_OR_RETURN(settings.format, MakeFormat(config.format(), OptionsFrom(config)));
+  RIFFLE_ASSIGN_OR_RETURN(settings.engine, ParseEngine(config.engine()));
+  if (!config.key().empty()) settings.key = config.key();
+  if (config.has_key_version()) settings.key_version = config.key_version();
+  if (!config.warm().empty()) {
+    settings.warm.emplace(config.warm().begin(), config.warm().end());
+    std::erase(*settings.warm, "none");
+  }
+  RIFFLE_ASSIGN_OR_RETURN(Profile profile, Profile::Create(std::move(settings), snapshot.keyring));
+  const std::string& fingerprint = profile.FindVersion(0).value()->fingerprint;
+  if (!config.fingerprint().empty() && absl::AsciiStrToLower(config.fingerprint()) != fingerprint) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("its fingerprint is ", fingerprint,
+                     ", not the one that is pinned, so its key or settings are wrong"));
+  }
+  return profile;
+}
+
+absl::Status AddProfile(const v1::ProfileConfig& config, Snapshot& snapshot) {
+  RIFFLE_RETURN_IF_ERROR(WithContext("profiles: name", CheckName(config.name())));
+  const std::string context = "profile " + config.name();
+  absl::StatusOr<Profile> profile = ProfileFrom(config, snapshot);
+  RIFFLE_RETURN_IF_ERROR(WithContext(context, profile.status()));
+  const Profile& added = snapshot.profiles.emplace_back(*std::move(profile));
+  if (!snapshot.profiles_by_name.try_emplace(added.name(), &added).second) {
+    return absl::InvalidArgumentError(context + " is defined twice");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Snapshot::Pointer> Snapshot::Load(const v1::Config& config) {
+  auto snapshot = std::make_shared<Snapshot>();
+  RIFFLE_ASSIGN_OR_RETURN(snapshot->settings, Settings::From(config));
+  RIFFLE_ASSIGN_OR_RETURN(snapshot->keyring, ReadKeyring(config));
+  snapshot->constant_time = config.constant_time();
+  for (const v1::ProfileConfig& profile : config.profiles()) {
+    RIFFLE_RETURN_IF_ERROR(AddProfile(profile, *snapshot));
+  }
+  RIFFLE_ASSIGN_OR_RETURN(snapshot->policy, Policy::Create(config, snapshot->keyring));
+  for (const v1::ListenerConfig& listener : config.listeners()) {
+    if (!listener.has_tls()) continue;
+    const v1::TlsConfig& tls = listener.tls();
+    RIFFLE_ASSIGN_OR_RETURN(snapshot->certificates[listener.name()],
+                            Certificates::Read(tls.certificate(), tls.private_key(), tls.client_ca()));
+  }
+  return snapshot;
+}
+
+}  // namespace riffle::server

@@ -1,0 +1,68 @@
+#ifndef RIFFLE_SERVER_CONFIG_SNAPSHOT_H_
+#define RIFFLE_SERVER_CONFIG_SNAPSHOT_H_
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "core/keys/keyring.h"
+#include "core/token/profile.h"
+#include "server/config/certificates.h"
+#include "server/config/policy.h"
+#include "server/config/settings.h"
+
+namespace riffle::server {
+
+// The configuration and keys at one moment, checked and immutable. A request
+// works on one snapshot from start to end.
+struct Snapshot {
+  using Pointer = std::shared_ptr<const Snapshot>;
+
+  // Load reads the keyring and certificates that `config` names. An error names
+  // the file or the setting at fault.
+  static absl::StatusOr<Pointer> Load(const v1::Config& config);
+
+  // FindProfile returns null if there is none.
+  const Profile* FindProfile(std::string_view name) const {
+    const auto found = profiles_by_name.find(name);
+    return found == profiles_by_name.end() ? nullptr : found->second;
+  }
+
+  Keyring keyring;
+  Settings settings;
+  bool constant_time = false;
+  std::deque<Profile> profiles;
+  absl::flat_hash_map<std::string_view, const Profile*> profiles_by_name;
+  Policy policy;
+  // By listener.
+  std::map<std::string, Certificates> certificates;
+};
+
+// Holds the latest snapshot. Thread-safe.
+class CurrentSnapshot {
+ public:
+  explicit CurrentSnapshot(Snapshot::Pointer first) : snapshot_(std::move(first)) {}
+
+  Snapshot::Pointer Get() const {
+    const std::lock_guard lock(mutex_);
+    return snapshot_;
+  }
+  void Set(Snapshot::Pointer next) {
+    const std::lock_guard lock(mutex_);
+    snapshot_.swap(next);
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  Snapshot::Pointer snapshot_;
+};
+
+}  // namespace riffle::server
+
+#endif  // RIFFLE_SERVER_CONFIG_SNAPSHOT_H_

@@ -1,0 +1,190 @@
+#include "server/daemon.h"
+
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <future>
+#include <memory>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "absl/log/log.h"
+#include "core/aes/backend.h"
+#include "core/base/status_macros.h"
+#include "core/base/version.h"
+#include "server/audit_log.h"
+#include "server/listener.h"
+#include "server/metrics.h"
+#include "server/service/pipeline.h"
+#include "server/service/self_test.h"
+
+namespace riffle::server {
+namespace {
+
+// Takes signals on the main thread, between polls. Threads inherit the mask.
+class Signals {
+ public:
+  enum class Event { kNone, kReload, kStop };
+
+  Signals() {
+    sigemptyset(&set_);
+    for (const int signal : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&set_, signal);
+    pthread_sigmask(SIG_BLOCK, &set_, nullptr);
+    // A closed log pipe or a full disk is an error to handle, not a reason to die.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+  }
+
+  Event WaitBriefly() const {
+    const timespec timeout = {.tv_nsec = 500'000'000};
+    const int signal = sigtimedwait(&set_, nullptr, &timeout);
+    return signal < 0 ? Event::kNone : signal == SIGHUP ? Event::kReload : Event::kStop;
+  }
+
+ private:
+  sigset_t set_;
+};
+
+absl::StatusOr<Snapshot::Pointer> LoadOnceVaultIsUp(Reloader& reloader, const Signals& signals) {
+  const auto start = std::chrono::steady_clock::now();
+  for (;;) {
+    absl::StatusOr<Snapshot::Pointer> snapshot = reloader.LoadFirst();
+    if (!absl::IsUnavailable(snapshot.status()) ||
+        std::chrono::steady_clock::now() - start >= reloader.wait_for_vault()) {
+      return snapshot;
+    }
+    LOG_EVERY_N_SEC(WARNING, 10) << "waiting for Vault: " << snapshot.status().message();
+    if (signals.WaitBriefly() == Signals::Event::kStop) return snapshot;
+  }
+}
+
+class Daemon {
+ public:
+  Daemon(Reloader& reloader, std::unique_ptr<Pipeline> pipeline)
+      : reloader_(reloader), pipeline_(std::move(pipeline)), settings_(pipeline_->snapshot()->settings) {}
+
+  // Scrapes read the pipeline, and its building thread tells the listeners when it is warm.
+  ~Daemon() {
+    for (const auto& listener : listeners_) listener->Stop(std::chrono::system_clock::now());
+    metrics_ = nullptr;
+    pipeline_ = nullptr;
+  }
+
+  absl::Status Start() {
+    RIFFLE_RETURN_IF_ERROR(StartObservers());
+    for (const ListenerSettings& settings : settings_.listeners) {
+      RIFFLE_RETURN_IF_ERROR(Listen(settings, Listener::Serves::kEverything));
+    }
+    if (settings_.health_address.has_value()) {
+      RIFFLE_RETURN_IF_ERROR(
+          Listen({"health", *settings_.health_address}, Listener::Serves::kHealthAlone));
+    }
+    Warm();
+    return absl::OkStatus();
+  }
+
+  void Poll(bool is_forced) {
+    if (is_forced && audit_log_ != nullptr) audit_log_->Reopen();
+    if (Snapshot::Pointer next = reloader_.Reload(*pipeline_->snapshot(), is_forced)) {
+      pipeline_->SetSnapshot(std::move(next));
+      Warm();
+      LOG(INFO) << "reloaded";
+      ++reloads_;
+    }
+    pipeline_->TrimKeys();
+  }
+
+  void Drain() {
+    LOG(INFO) << "draining";
+    AdvanceHealth(HealthService::State::kStopping);
+    std::this_thread::sleep_for(settings_.shutdown_delay);
+    pipeline_->EndStreams();
+    const auto deadline = std::chrono::system_clock::now() + settings_.drain_time;
+    std::vector<std::future<void>> stops;
+    stops.reserve(listeners_.size());
+    for (const auto& listener : listeners_) {
+      stops.push_back(std::async(std::launch::async, &Listener::Stop, listener.get(), deadline));
+    }
+    for (const std::future<void>& stop : stops) stop.wait_until(deadline);
+    // A cancelled call would still wait for the build that it began.
+    pipeline_->caches().store().Close();
+  }
+
+ private:
+  absl::Status StartObservers() {
+    if (!settings_.audit_log.empty()) {
+      RIFFLE_ASSIGN_OR_RETURN(audit_log_, AuditLog::Open(settings_.audit_log));
+      pipeline_->AddObserver(*audit_log_);
+    }
+    if (!settings_.metrics_address.has_value()) return absl::OkStatus();
+    std::vector<Reading> readings = CacheReadings(pipeline_->caches());
+    readings.insert(
+        readings.end(),
+        {{"riffle_ready", "1 from when warm caches are built until shutdown begins.",
+          [this] { return is_warm_ && !is_stopping_; }},
+         {"riffle_config_reloads_total", "Reloads that took effect.",
+          [this] { return reloads_.load(); }},
+         {"riffle_config_reload_failures_total", "Reloads that were refused.",
+          [this] { return reloader_.failures(); }},
+         {"riffle_config_last_reload_successful", "0 while the files differ from what is served.",
+          [this] { return reloader_.is_up_to_date(); }},
+         {"riffle_audit_failures_total", "Writes to the audit log that failed.",
+          [this] { return audit_log_ == nullptr ? 0 : audit_log_->failures(); }}});
+    RIFFLE_ASSIGN_OR_RETURN(metrics_, Metrics::Serve(*settings_.metrics_address, std::move(readings)));
+    pipeline_->AddObserver(*metrics_);
+    LOG(INFO) << "metrics on http://" << metrics_->address().ToString() << "/metrics";
+    return absl::OkStatus();
+  }
+
+  absl::Status Listen(const ListenerSettings& settings, Listener::Serves serves) {
+    RIFFLE_ASSIGN_OR_RETURN(auto listener, Listener::Start(settings, serves, *pipeline_));
+    LOG(INFO) << "listener " << settings.name << " on " << listener->address().ToString();
+    listeners_.push_back(std::move(listener));
+    return absl::OkStatus();
+  }
+
+  void Warm() {
+    pipeline_->Warm([this] {
+      AdvanceHealth(HealthService::State::kServing);
+      LOG_IF(INFO, !is_warm_.exchange(true)) << "ready";
+    });
+  }
+
+  void AdvanceHealth(HealthService::State state) {
+    if (state == HealthService::State::kStopping) is_stopping_ = true;
+    for (const auto& listener : listeners_) listener->health().Advance(state);
+  }
+
+  Reloader& reloader_;
+  std::unique_ptr<Pipeline> pipeline_;
+  const Settings settings_;
+  std::atomic<bool> is_warm_ = false;
+  std::atomic<bool> is_stopping_ = false;
+  std::atomic<uint64_t> reloads_ = 0;
+  std::unique_ptr<AuditLog> audit_log_;
+  std::unique_ptr<Metrics> metrics_;
+  std::vector<std::unique_ptr<Listener>> listeners_;
+};
+
+}  // namespace
+
+absl::Status RunDaemon(const Flags& flags) {
+  const Signals signals;
+  RIFFLE_RETURN_IF_ERROR(RunSelfTest());
+  LOG(INFO) << "riffled " << kVersion << ", AES backend " << BackendName(*ActiveBackend());
+  Reloader reloader(flags);
+  RIFFLE_ASSIGN_OR_RETURN(Snapshot::Pointer snapshot, LoadOnceVaultIsUp(reloader, signals));
+  RIFFLE_ASSIGN_OR_RETURN(auto pipeline, Pipeline::Create(std::move(snapshot), flags.memory_limit_file));
+  Daemon daemon(reloader, std::move(pipeline));
+  RIFFLE_RETURN_IF_ERROR(daemon.Start());
+  for (;;) {
+    const Signals::Event event = signals.WaitBriefly();
+    if (event == Signals::Event::kStop) break;
+    daemon.Poll(event == Signals::Event::kReload);
+  }
+  daemon.Drain();
+  return absl::OkStatus();
+}
+
+}  // namespace riffle::server

@@ -1,0 +1,15 @@
+#ifndef RIFFLE_SERVER_DAEMON_H_
+#define RIFFLE_SERVER_DAEMON_H_
+
+#include "absl/status/status.h"
+#include "server/reloader.h"
+
+namespace riffle::server {
+
+// RunDaemon serves until SIGTERM or SIGINT, then drains. SIGHUP reloads. Call it
+// before any thread has started.
+absl::Status RunDaemon(const Flags& flags);
+
+}  // namespace riffle::server
+
+#endif  // RIFFLE_SERVER_DAEMON_H_

@@ -1,0 +1,232 @@
+import hashlib
+import json
+import os
+import signal
+import stat
+
+import pytest
+from authority import Authority
+from harness import EVERYTHING, Client, methods, request, riffle, wait_until
+
+CARD, CARD_TOKEN = "4242 4242 4242 4242", "4242 4211 2540 4242"
+KEYED = {"domain": 10, "variant": "PRF_VARIANT_BCH", "nonce": bytes(12), "bytes": {}, "count": 1}
+OPERATIONS = {
+    "tokenize": {"Tokenize", "TokenizeStream", "ListProfiles"},
+    "detokenize": {"Detokenize", "DetokenizeStream", "ListProfiles"},
+    "reveal": {"ListProfiles"},
+    "retokenize": {"Retokenize", "ListProfiles"},
+    "encrypt": {"Encrypt", "EncryptBlock"},
+    "decrypt": {"Decrypt", "DecryptBlock"},
+    "prf": {"Evaluate", "Keystream"},
+    "random": {"Generate", "Stream"},
+    "admin": {"GetCacheStats", "ListProfiles"},
+}
+
+
+def bearer(name, *grants, **settings):
+    """A caller whose token is its name."""
+    digest = hashlib.sha256(name.encode()).hexdigest()
+    return {"name": name, "token_sha256": [digest], "grants": list(grants), **settings}
+
+
+def grant(*operations, **fields):
+    return EVERYTHING | {"operations": list(operations)} | fields
+
+
+def riffle_methods():
+    return {name for name, method in methods().items() if method.full_name.startswith("riffle.")}
+
+
+def code_of(client, name):
+    """Makes a valid call of any method."""
+    fields = methods()[name].input_type.fields_by_name
+    valid = {key: value for key, value in (KEYED | {"profile": "card"}).items() if key in fields}
+    try:
+        return client.error(name, **valid)[0]
+    except AssertionError:
+        return "OK"
+
+
+def test_every_rpc_in_the_descriptors_is_guarded(site):
+    site.key("add", "--key", "other")
+    elsewhere = grant(*list(OPERATIONS)[:7], profiles=["ssn"], keys=["other"])
+    callers = [bearer(name, grant(name)) for name in OPERATIONS]
+    site.configure(callers=[*callers, bearer("nothing"), bearer("elsewhere", elsewhere)])
+    site.start()
+    assert set().union(*OPERATIONS.values()) == riffle_methods()
+    for token, allowed in [*OPERATIONS.items(), ("nothing", {}), ("elsewhere", {"ListProfiles"})]:
+        client = Client(site.address, token=token)
+        for name in riffle_methods():
+            expected = "OK" if name in allowed else "PERMISSION_DENIED"
+            assert code_of(client, name) == expected, (token, name)
+    for client in (Client(site.address), Client(site.address, token="wrong")):
+        assert {code_of(client, name) for name in riffle_methods()} == {"UNAUTHENTICATED"}
+        assert client.is_serving()
+
+
+def test_a_grant_covers_only_its_profiles(site):
+    cards = grant("tokenize", "retokenize", profiles=["card"])
+    site.configure(callers=[*site.config["callers"], bearer("cards", cards)])
+    site.start()
+    client = Client(site.address, token="cards")
+    assert [profile.name for profile in client.call("ListProfiles").profiles] == ["card"]
+    for other in ("digits", "nonesuch"):
+        items = [{"value": CARD}, {"value": "1", "profile": other}]
+        assert client.error("Tokenize", profile="card", items=items)[0] == "PERMISSION_DENIED"
+    moved = client.error("Retokenize", [CARD_TOKEN], profile="card", to_profile="digits")
+    assert moved[0] == "PERMISSION_DENIED"
+    # A bad token does not fall back on the listener's caller.
+    assert Client(site.address, token="wrong").error("ListProfiles")[0] == "UNAUTHENTICATED"
+
+
+def test_reveal_shows_only_the_last_characters(site):
+    site.configure(callers=[*site.config["callers"], bearer("support", grant("reveal"))])
+    owner = site.start().client
+    client = Client(site.address, token="support")
+    for profile, value, masked in [
+        ("ssn", "001-01-0001", "***-**-0001"),
+        ("digits", "1234", "**34"),
+        ("text", "Zoë Ångström", "*** ****tröm"),
+    ]:
+        tokens = owner.values("Tokenize", [value], profile=profile)
+        assert client.values("Detokenize", tokens, profile=profile, reveal_last=4) == [masked]
+    denied = client.error("Detokenize", [CARD_TOKEN], profile="card", reveal_last=5)
+    assert denied[0] == "PERMISSION_DENIED"
+
+
+def test_listeners_name_their_callers_and_sockets_get_their_modes(site):
+    site.config["listeners"].append({"name": "app", "address": "unix:app.sock", "mode": "0660"})
+    app = {"name": "app", "listeners": ["app"], "grants": [grant("tokenize")]}
+    site.configure(callers=[*site.config["callers"], app])
+    server = site.start()
+    for name, mode in (("riffle.sock", 0o600), ("app.sock", 0o660)):
+        assert stat.S_IMODE((site.folder / name).stat().st_mode) == mode
+    assert code_of(server.client, "Detokenize") == "OK"
+    assert code_of(Client(server.address("app")), "Detokenize") == "PERMISSION_DENIED"
+
+
+def test_mutual_tls_knows_callers_by_uri_or_dns_name(site):
+    authority = Authority()
+    files = dict(zip(["tls.crt", "tls.key"], authority.issue(), strict=True))
+    files |= dict(zip(["app.crt", "app.key"], authority.issue("jobs.test"), strict=True))
+    for name, text in (files | {"ca.crt": authority.pem}).items():
+        (site.folder / name).write_text(text)
+    tls = {"certificate": "tls.crt", "private_key": "tls.key"}
+    site.configure(
+        listeners=[
+            {"name": "mesh", "address": "127.0.0.1:0", "tls": tls | {"client_ca": "ca.crt"}},
+            {"name": "edge", "address": "127.0.0.1:0", "tls": tls},
+        ],
+        callers=[
+            {"name": "web", "certificate_names": ["spiffe://test/web"], "grants": [grant("tokenize")]},
+            {"name": "jobs", "certificate_names": ["jobs.test"], "grants": [grant("detokenize")]},
+            bearer("script", grant("tokenize")),
+        ],
+    )
+    server = site.start()
+
+    def codes(listener, identity=None, token=None):
+        client = Client(server.address(listener), authority.credentials(identity), token)
+        return code_of(client, "Tokenize"), code_of(client, "Detokenize")
+
+    assert codes("mesh", authority.issue("spiffe://test/web")) == ("OK", "PERMISSION_DENIED")
+    assert codes("mesh", authority.issue("jobs.test")) == ("PERMISSION_DENIED", "OK")
+    assert codes("mesh", authority.issue("stranger.test"))[0] == "UNAUTHENTICATED"
+    assert codes("mesh", authority.issue("jobs.test", "spiffe://test/web"))[0] == "UNAUTHENTICATED"
+    assert codes("mesh", Authority().issue("jobs.test"))[1] == "UNAVAILABLE"
+    assert codes("mesh", token="script")[0] == "UNAVAILABLE"
+    assert codes("edge", token="script") == ("OK", "PERMISSION_DENIED")
+    assert codes("edge", authority.issue("jobs.test"))[1] == "UNAUTHENTICATED"
+
+    flags = ["--profile", "card", "--ca", "ca.crt", "--server"]
+    identity = ["--cert", "app.crt", "--cert-key", "app.key"]
+    output = riffle("detokenize", *identity, *flags, server.address("mesh"), CARD_TOKEN, cwd=site.folder)
+    assert output[0] == CARD + "\n"
+    (site.folder / "token").write_text("script\n")
+    output = riffle("tokenize", "--token-file", "token", *flags, server.address("edge"), CARD, cwd=site.folder)
+    assert output[0] == CARD_TOKEN + "\n"
+
+
+@pytest.mark.parametrize("address", ["0.0.0.0:0", ":0", "[::]:0"])
+def test_plaintext_beyond_loopback_needs_an_opt_in(site, address):
+    assert "allow_plaintext" in site.refusal("--listen", address)
+
+
+def test_the_health_port_serves_health_alone(site):
+    server = site.start("--health-listen", "127.0.0.1:0")
+    client = Client(server.address("health"))
+    assert client.is_serving() and client.is_serving("riffle.v1.TokenService")
+    assert client.error("Check", service="nonesuch")[0] == "NOT_FOUND"
+    assert {code_of(client, name) for name in riffle_methods()} == {"UNIMPLEMENTED"}
+
+
+def test_quotas_count_values_and_bytes_and_survive_a_reload(site):
+    quota = {"values_per_second": 1, "bytes_per_second": "1KiB", "burst_seconds": 1000}
+    site.configure(callers=[bearer(name, EVERYTHING, quota=dict(quota)) for name in "ab"])
+    server = site.start()
+    first, second = (Client(site.address, token=name) for name in "ab")
+    first.values("Tokenize", ["1"] * 900, profile="digits")
+    with server.reloading():
+        site.configure()
+    code, message = first.error("Tokenize", ["1"] * 500, profile="digits")
+    assert code == "RESOURCE_EXHAUSTED" and "1 values a second" in message
+    assert first.values("Tokenize", ["7"], profile="digits") == ["1"]
+    assert len(second.values("Tokenize", ["1"] * 500, profile="digits")) == 500
+    far = {"value": b"s", "position": 2_000_000}
+    assert "bytes a second" in second.error("Generate", bytes={}, count=1, seed=far)[1]
+    assert "bytes a second" in second.error("Stream", bytes={})[1]
+
+
+def test_a_withdrawn_grant_ends_open_streams(site):
+    site.configure(callers=[bearer("app", EVERYTHING)])
+    server = site.start()
+    client = Client(site.address, token="app")
+    endless = client.call("Stream", bytes={})
+    next(endless)
+
+    def requests():
+        yield request("TokenizeStream", ["7"], profile="digits")
+        with server.reloading():
+            site.configure(callers=[bearer("app", grant("admin"))])
+        yield request("TokenizeStream", ["7"], profile="digits")
+
+    for stream in (client.stub("TokenizeStream")(requests(), metadata=client.metadata), endless):
+        with pytest.raises(Exception, match="PERMISSION_DENIED"):
+            for _ in stream:
+                pass
+
+
+def test_the_audit_log_says_who_did_what_and_what_was_refused(site):
+    cards = grant("tokenize", "detokenize", profiles=["card"])
+    site.configure(audit_log="audit.jsonl", callers=[bearer("shop", cards)])
+    server = site.start()
+    client = Client(site.address, token="shop")
+    client.call("Detokenize", [CARD_TOKEN, CARD_TOKEN], profile="card")
+    client.error("Tokenize", ["1"], profile="digits")
+    path = site.folder / "audit.jsonl"
+    wait_until(lambda: path.read_text().count("\n") == 2)
+    os.rename(path, site.folder / "old.jsonl")
+    server.process.send_signal(signal.SIGHUP)
+    wait_until(path.exists)
+    Client(site.address).error("GetCacheStats")
+    server.stop()
+
+    done, denied = map(json.loads, (site.folder / "old.jsonl").read_text().splitlines())
+    assert (done["caller"], done["listener"], done["status"]) == ("shop", "local", "OK")
+    use = {"operation": "detokenize", "profile": "card", "key": "default", "key_version": 1}
+    assert done["uses"] == [use | {"values": 2}]
+    assert denied["uses"] == [{"operation": "tokenize", "profile": "digits", "denied": True}]
+    stranger = json.loads(path.read_text())
+    assert (stranger["method"], stranger["status"]) == ("GetCacheStats", "UNAUTHENTICATED")
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+
+
+def test_calls_are_refused_rather_than_left_out_of_the_audit_log(site):
+    names = [f"{i:02}{'p' * 60}" for i in range(50)]
+    site.configure(*({"name": name, "format": "digits"} for name in names), audit_log="/dev/full")
+    server = site.start()
+    items = [{"value": "1", "profile": name} for name in names]
+    with pytest.raises(Exception, match="the audit log cannot be written"):
+        for _ in range(2000):
+            server.client.call("Tokenize", items=items)
+    assert server.metric("riffle_audit_failures_total") > 0

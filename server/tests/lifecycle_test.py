@@ -1,0 +1,163 @@
+import queue
+import re
+import signal
+import socket
+from pathlib import Path
+
+import grpc
+import pytest
+from harness import IS_SANITIZED, MIB, Client, replace, request, wait_until
+
+SERVING, NOT_SERVING = 1, 2
+
+
+def test_health_turns_serving_only_once_warm_caches_are_built(site):
+    site.profile("ssn")["warm"] = ["other"]
+    site.configure()
+    server = site.launch(env={"RIFFLE_AES_BACKEND": "portable"})
+    watch = server.client.call("Watch")
+    assert next(watch).status == NOT_SERVING
+    assert server.client.is_serving("liveness")
+    assert next(watch).status == SERVING
+    assert [cache.warm for cache in server.client.call("GetCacheStats").caches] == [True]
+    server.stop()
+    assert next(watch).status == NOT_SERVING
+
+
+def test_sigterm_lets_work_finish_and_ends_endless_streams(site):
+    server = site.start()
+    requests = queue.Queue()
+    replies = server.client.stub("TokenizeStream")(iter(requests.get, None))
+    endless = server.client.call("Stream", bytes={})
+    next(endless)
+    for _ in range(2):
+        requests.put(request("TokenizeStream", ["7"], profile="digits"))
+        assert next(replies).results[0].value == "1"
+        server.process.send_signal(signal.SIGTERM)
+        wait_until(lambda: not (site.folder / "riffle.sock").exists())
+    with pytest.raises(grpc.RpcError, match="the server is stopping"):
+        list(endless)
+    requests.put(None)
+    assert not list(replies)
+    assert server.wait() == 0
+
+
+def test_draining_has_an_end(site):
+    site.configure(shutdown={"drain_seconds": 1})
+    server = site.start()
+    stalled = server.client.call("Stream", bytes={})
+    next(stalled)
+    server.stop()
+
+
+def test_a_stale_socket_is_replaced_but_not_a_live_one_or_a_file(site):
+    first = site.start()
+    assert "another server is listening" in site.refusal()
+    assert Client(site.address).is_serving()
+    first.process.kill()
+    first.wait()
+    assert (site.folder / "riffle.sock").exists()
+    assert site.start().client.is_serving()
+    assert "is not a socket" in site.refusal("--listen", f"unix:{site.keyring_path}")
+    assert "secret" in site.keyring_path.read_text()
+
+
+def test_a_port_in_use_is_an_error(site):
+    address = site.start("--listen", "127.0.0.1:0").address()
+    assert f"cannot listen on {address}" in site.refusal("--listen", address)
+    assert "cannot serve metrics" in site.refusal("--metrics-listen", address)
+
+
+def test_an_unknown_backend_or_bad_limit_file_stops_the_server(site):
+    flags = ["--memory-limit-file", site.folder / "limit"]
+    assert "No such file" in site.refusal(*flags)
+    replace(site.folder / "limit", "lots")
+    assert "portable" in site.refusal(env={"RIFFLE_AES_BACKEND": "quantum"})
+    assert "number of bytes" in site.refusal(*flags)
+
+
+def test_no_core_dumps_and_the_keyring_is_locked(site):
+    server = site.start()
+    limits = Path(f"/proc/{server.process.pid}/limits").read_text()
+    assert re.search(r"Max core file size\s+0\s+0", limits)
+    # A sanitizer turns mlock into nothing.
+    assert IS_SANITIZED or server.status("VmLck") > 0
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("keyring: k\nprofiles:\n  - name: a\n    formt: ssn\n", "line 4: unknown field formt"),
+        ("keyring: k\nkeyring: k\n", "line 2: keyring is set twice"),
+        ("keyring: k\nconstant_time: yes\n", "line 2: constant_time must be true or false"),
+        ("keyring: k\nlimits: {max_batch: -1}\n", "line 2: max_batch must be a whole number"),
+        ("keyring: k\nprofiles: ssn\n", "line 2: profiles must be a list"),
+        ("keyring: [\n", "not valid YAML"),
+        ("", "not empty"),
+        ("keyring: " + "[" * 100_000, "nesting"),
+        ("#" * 2 * MIB, "1048576"),
+        (
+            "callers: [&c {grants: [&g {keys: [" + "k," * 99 + "]}" + ",*g" * 99 + "]}" + ",*c" * 99 + "]",
+            "100,000 values",
+        ),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_malformed_configuration_names_its_fault(site, text, cause):
+    replace(site.config_path, text)
+    assert cause in site.refusal()
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"profiles": [{"name": "a", "format": "nonesuch"}]}, "profile a: "),
+        ({"profiles": [{"name": "a", "format": "ssn", "max": 5}]}, "max"),
+        ({"profiles": [{"name": "a", "format": "ssn", "key": "k"}]}, "no such key"),
+        ({"profiles": [{"name": "a b", "format": "ssn"}]}, "a name has"),
+        ({"profiles": [{"name": "a", "format": "ssn"}] * 2}, "defined twice"),
+        ({"callers": []}, "nobody could call"),
+        ({"callers": [{"name": "a", "token_sha256": ["hunter2"]}]}, "not the token itself"),
+        ({"callers": [{"name": "a", "listeners": ["nonesuch"]}]}, "no listener called nonesuch"),
+        ({"cache": {"memory_cap": "64MB"}}, "MiB"),
+        ({"keyring": "absent.yaml"}, "absent.yaml"),
+    ],
+)
+def test_a_configuration_that_cannot_work_names_its_fault(site, settings, cause):
+    site.configure(**settings)
+    assert cause in site.refusal()
+
+
+def test_each_limit_is_named_when_it_is_passed(site):
+    site.configure(limits={"max_batch": 100, "max_message": "64KiB", "max_streams": 2})
+    client = site.start().client
+    assert "100 (max_batch)" in client.error("Tokenize", ["1"] * 101, profile="digits")[1]
+    assert "65536" in client.error("Tokenize", ["1" * 70_000], profile="digits")[1]
+    assert "1024 bytes" in client.call("Tokenize", ["1" * 1025], profile="digits").results[0].error.message
+    assert "1024 bytes" in client.error("Encrypt", [1], domain=10, tweak="t" * 1025)[1]
+    streams = [client.call("Stream", bytes={}) for _ in range(2)]
+    assert all(next(stream).data for stream in streams)
+    assert "max_streams" in client.error("Stream", bytes={})[1]
+    assert client.is_serving()
+
+
+def test_connections_past_the_limit_are_closed(site):
+    site.configure(limits={"max_connections": 2})
+    server = site.start("--listen", "127.0.0.1:0")
+    clients = [Client(server.address()) for _ in range(3)]
+    assert clients[0].is_serving() and clients[1].is_serving()
+    assert clients[2].error("Check")[0] == "UNAVAILABLE"
+    clients[0].channel.close()
+    host, port = server.address().split(":")
+    wait_until(lambda: socket.create_connection((host, int(port))).recv(1))
+
+
+def test_overload_is_refused_while_health_stays_green(site):
+    site.configure(cache={"memory_cap": "64MiB"}, limits={"threads": 1})
+    server = site.start()
+    assert "send less" in server.client.error("Tokenize", ["1"] * 100_000, profile="digits")[1]
+    cards = request("Tokenize", ["4242424242424242"] * 10_000, profile="card")
+    calls = [server.client.stub("Tokenize").future(cards) for _ in range(40)]
+    assert server.client.is_serving()
+    assert {call.code() for call in calls} == {grpc.StatusCode.OK, grpc.StatusCode.RESOURCE_EXHAUSTED}
+    assert server.client.stub("Tokenize")(cards).results
