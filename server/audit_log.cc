@@ -37,8 +37,8 @@ void AppendField(std::string_view name, uint64_t number, std::string& line) {
 }
 
 std::string FormatLine(const CallRecord& record) {
-  std::string line = absl::FormatTime("{\"time\":\"%Y-%m-%dT%H:%M:%E3SZ\"", absl::Now(),
-                                      absl::UTCTimeZone());
+  std::string line =
+      absl::FormatTime("{\"time\":\"%Y-%m-%dT%H:%M:%E3SZ\"", absl::Now(), absl::UTCTimeZone());
   line.reserve(320);
   AppendField("caller", record.caller, line);
   AppendField("listener", record.listener, line);

@@ -62,7 +62,9 @@ absl::StatusOr<Snapshot::Pointer> LoadOnceVaultIsUp(Reloader& reloader, const Si
 class Daemon {
  public:
   Daemon(Reloader& reloader, std::unique_ptr<Pipeline> pipeline)
-      : reloader_(reloader), pipeline_(std::move(pipeline)), settings_(pipeline_->snapshot()->settings) {}
+      : reloader_(reloader),
+        pipeline_(std::move(pipeline)),
+        settings_(pipeline_->snapshot()->settings) {}
 
   // Scrapes read the pipeline, and its building thread tells the listeners when it is warm.
   ~Daemon() {
@@ -131,7 +133,8 @@ class Daemon {
           [this] { return reloader_.is_up_to_date(); }},
          {"riffle_audit_failures_total", "Writes to the audit log that failed.",
           [this] { return audit_log_ == nullptr ? 0 : audit_log_->failures(); }}});
-    RIFFLE_ASSIGN_OR_RETURN(metrics_, Metrics::Serve(*settings_.metrics_address, std::move(readings)));
+    RIFFLE_ASSIGN_OR_RETURN(metrics_,
+                            Metrics::Serve(*settings_.metrics_address, std::move(readings)));
     pipeline_->AddObserver(*metrics_);
     LOG(INFO) << "metrics on http://" << metrics_->address().ToString() << "/metrics";
     return absl::OkStatus();
@@ -175,7 +178,8 @@ absl::Status RunDaemon(const Flags& flags) {
   LOG(INFO) << "riffled " << kVersion << ", AES backend " << BackendName(*ActiveBackend());
   Reloader reloader(flags);
   RIFFLE_ASSIGN_OR_RETURN(Snapshot::Pointer snapshot, LoadOnceVaultIsUp(reloader, signals));
-  RIFFLE_ASSIGN_OR_RETURN(auto pipeline, Pipeline::Create(std::move(snapshot), flags.memory_limit_file));
+  RIFFLE_ASSIGN_OR_RETURN(auto pipeline,
+                          Pipeline::Create(std::move(snapshot), flags.memory_limit_file));
   Daemon daemon(reloader, std::move(pipeline));
   RIFFLE_RETURN_IF_ERROR(daemon.Start());
   for (;;) {

@@ -126,7 +126,8 @@ void Listener::Stop(std::chrono::system_clock::time_point deadline) {
 }
 
 // Only the C API lets us hand over certificates that we have checked ourselves.
-std::shared_ptr<grpc::ServerCredentials> Listener::MakeCredentials(const ListenerSettings& settings) {
+std::shared_ptr<grpc::ServerCredentials> Listener::MakeCredentials(
+    const ListenerSettings& settings) {
   struct Credentials final : grpc::ServerCredentials {
     explicit Credentials(grpc_server_credentials* inner) : ServerCredentials(inner) {}
   };

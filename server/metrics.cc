@@ -29,8 +29,8 @@ using ::prometheus::Histogram;
 constexpr size_t kStatusCodes = 17;
 
 Histogram::BucketBoundaries LatencyBuckets() {
-  return {1e-6, 2.5e-6, 5e-6, 1e-5, 2.5e-5, 5e-5, 1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3,
-          5e-3, 0.01,   0.025, 0.05, 0.1,   0.25, 0.5,  1,      2.5,  5,    10};
+  return {1e-6, 2.5e-6, 5e-6,  1e-5, 2.5e-5, 5e-5, 1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3,
+          5e-3, 0.01,   0.025, 0.05, 0.1,    0.25, 0.5,  1,      2.5,  5,    10};
 }
 
 std::string ReasonLabel(Reason reason) {

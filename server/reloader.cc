@@ -40,10 +40,10 @@ absl::Status CheckKeys(const Keyring& current, const Keyring& next) {
   for (const KeyVersion& old : current.versions()) {
     const absl::StatusOr<const KeyVersion*> found = next.Find(old.name, old.number);
     if (found.ok() && (*found)->secret == old.secret && (*found)->type == old.type) continue;
-    return absl::FailedPreconditionError(
-        absl::StrCat("version ", old.number, " of key ", old.name,
-                     found.ok() ? " has new bytes; add a version instead"
-                                : " is gone; disable a version instead"));
+    return absl::FailedPreconditionError(absl::StrCat("version ", old.number, " of key ", old.name,
+                                                      found.ok()
+                                                          ? " has new bytes; add a version instead"
+                                                          : " is gone; disable a version instead"));
   }
   return absl::OkStatus();
 }

@@ -31,23 +31,24 @@ template <typename Request, typename Response, typename Add, typename Show>
 absl::Status AnswerWith(absl::StatusOr<Response> (Client::*method)(Request) const,
                         const Request& base, const Flags& flags, Add add, Show show) {
   RIFFLE_ASSIGN_OR_RETURN(const Client client, Connect(flags.connection));
-  return AnswerEach(flags.values, [&](const std::vector<std::string>& values) -> absl::StatusOr<Answers> {
-    Request request = base;
-    Answers answers;
-    for (const std::string& value : values) {
-      const absl::Status status = add(value, request);
-      answers.push_back(status.ok() ? Answers::value_type("") : status);
-    }
-    RIFFLE_ASSIGN_OR_RETURN(const Response response, (client.*method)(std::move(request)));
-    auto result = response.results().begin();
-    for (absl::StatusOr<std::string>& answer : answers) {
-      if (!answer.ok()) continue;
-      answer = result->has_error() ? absl::InvalidArgumentError(result->error().message())
-                                   : Answers::value_type(show(*result));
-      ++result;
-    }
-    return answers;
-  });
+  return AnswerEach(
+      flags.values, [&](const std::vector<std::string>& values) -> absl::StatusOr<Answers> {
+        Request request = base;
+        Answers answers;
+        for (const std::string& value : values) {
+          const absl::Status status = add(value, request);
+          answers.push_back(status.ok() ? Answers::value_type("") : status);
+        }
+        RIFFLE_ASSIGN_OR_RETURN(const Response response, (client.*method)(std::move(request)));
+        auto result = response.results().begin();
+        for (absl::StatusOr<std::string>& answer : answers) {
+          if (!answer.ok()) continue;
+          answer = result->has_error() ? absl::InvalidArgumentError(result->error().message())
+                                       : Answers::value_type(show(*result));
+          ++result;
+        }
+        return answers;
+      });
 }
 
 absl::Status AddInteger(std::string_view text, v1::IntegersRequest& request) {
@@ -84,8 +85,11 @@ absl::Status RunBlocks(Direction direction, const Flags& flags) {
   auto request = KeyedRequest<v1::BlocksRequest>(flags);
   request.set_tweak(flags.tweak);
   return AnswerWith(
-      direction == Direction::kForward ? &Client::EncryptBlock : &Client::DecryptBlock, request, flags,
-      [](std::string_view hex, v1::BlocksRequest& batch) { return AddHex(hex, *batch.mutable_blocks()); },
+      direction == Direction::kForward ? &Client::EncryptBlock : &Client::DecryptBlock, request,
+      flags,
+      [](std::string_view hex, v1::BlocksRequest& batch) {
+        return AddHex(hex, *batch.mutable_blocks());
+      },
       [](const v1::BlockResult& result) { return absl::BytesToHexString(result.block()); });
 }
 
@@ -95,7 +99,9 @@ absl::Status RunPrf(const Flags& flags) {
   request.set_as_messages(flags.as_messages);
   return AnswerWith(
       &Client::Evaluate, request, flags,
-      [](std::string_view hex, v1::EvaluateRequest& batch) { return AddHex(hex, *batch.mutable_inputs()); },
+      [](std::string_view hex, v1::EvaluateRequest& batch) {
+        return AddHex(hex, *batch.mutable_inputs());
+      },
       [](const v1::PrfResult& result) { return absl::BytesToHexString(result.output()); });
 }
 

@@ -110,8 +110,8 @@ absl::Status AnswerEach(const std::vector<std::string>& arguments, Answerer answ
     if (lines.empty()) break;
   }
   if (failures == 0) return absl::OkStatus();
-  return absl::InvalidArgumentError(count == 1 ? ""
-                                               : absl::StrCat(failures, " of ", count, " values failed"));
+  return absl::InvalidArgumentError(
+      count == 1 ? "" : absl::StrCat(failures, " of ", count, " values failed"));
 }
 
 absl::StatusOr<std::string> ParseHex(std::string_view hex) {

@@ -22,7 +22,8 @@ std::string Size(uint64_t bytes) {
 
 absl::Status PrintProfile(const v1::ProfileInfo& info, uint32_t key_version) {
   if (key_version == 0) key_version = info.key_version();
-  const auto version = std::ranges::find(info.versions(), key_version, &v1::KeyVersionInfo::key_version);
+  const auto version =
+      std::ranges::find(info.versions(), key_version, &v1::KeyVersionInfo::key_version);
   if (version == info.versions().end()) {
     return absl::NotFoundError(absl::StrCat("key ", info.key(), " has no such version"));
   }
@@ -65,7 +66,8 @@ absl::Status RunCaches(const Flags& flags) {
   Rows rows = {{"PROFILE", "KEY", "DOMAIN", "STRIDE", "SIZE", "VALUES/S", "VALUES", ""}};
   for (const v1::CacheStats& cache : stats.caches()) {
     rows.push_back({cache.profile().empty() ? "-" : cache.profile(),
-                    absl::StrCat(cache.key(), "/", cache.key_version()), absl::StrCat(cache.domain()),
+                    absl::StrCat(cache.key(), "/", cache.key_version()),
+                    absl::StrCat(cache.domain()),
                     cache.has_table()    ? "table"
                     : cache.compressed() ? "compressed"
                                          : absl::StrCat(cache.stride()),
@@ -73,7 +75,8 @@ absl::Status RunCaches(const Flags& flags) {
                     absl::StrCat(cache.values()), cache.warm() ? "warm" : ""});
   }
   RIFFLE_RETURN_IF_ERROR(PrintTable(rows));
-  return Print(absl::StrCat(Size(stats.bytes()), " in use, of a budget of ", Size(stats.budget_bytes()), "\n"));
+  return Print(absl::StrCat(Size(stats.bytes()), " in use, of a budget of ",
+                            Size(stats.budget_bytes()), "\n"));
 }
 
 }  // namespace riffle::cli

@@ -23,7 +23,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kConfigStart = R"(# Paths are relative to this file. docs/configuration.md lists every setting.
+constexpr std::string_view kConfigStart =
+    R"(# Paths are relative to this file. docs/configuration.md lists every setting.
 keyring: keyring.yaml
 
 # Only this user can open the socket, and whoever can may do anything.
@@ -76,11 +77,14 @@ absl::Status EditKeyring(const Flags& flags,
   RIFFLE_ASSIGN_OR_RETURN(const uint32_t number, edit(keyring));
   RIFFLE_RETURN_IF_ERROR(server::WriteKeyring(config, keyring, AtomicFile::IfExists::kReplace));
   const KeyState state = keyring.Find(flags.key, number).value()->state;
-  return Print(absl::StrCat("Version ", number, " of key ", flags.key, " is ", KeyStateName(state), ".\n"));
+  return Print(
+      absl::StrCat("Version ", number, " of key ", flags.key, " is ", KeyStateName(state), ".\n"));
 }
 
-absl::StatusOr<uint32_t> AddVersion(const Flags& flags, Secret secret, KeyType type, Keyring& keyring) {
-  const uint32_t number = flags.key_version != 0 ? flags.key_version : keyring.LatestVersion(flags.key) + 1;
+absl::StatusOr<uint32_t> AddVersion(const Flags& flags, Secret secret, KeyType type,
+                                    Keyring& keyring) {
+  const uint32_t number =
+      flags.key_version != 0 ? flags.key_version : keyring.LatestVersion(flags.key) + 1;
   RIFFLE_RETURN_IF_ERROR(keyring.Add(flags.key, number, std::move(secret), type));
   return number;
 }
@@ -90,7 +94,8 @@ absl::StatusOr<Secret> ReadSecretFromInput() {
   const SecretText input(std::move(contents));
   const std::string_view text = absl::StripAsciiWhitespace(input.Expose());
   std::string decoded;
-  const bool is_valid = absl::HexStringToBytes(text, &decoded) || absl::Base64Unescape(text, &decoded);
+  const bool is_valid =
+      absl::HexStringToBytes(text, &decoded) || absl::Base64Unescape(text, &decoded);
   const SecretText bytes(std::move(decoded));
   if (!is_valid || bytes.Expose().size() > Secret::kMaxSize) {
     return absl::InvalidArgumentError("standard input must hold the secret, in hex or base64");
@@ -112,7 +117,9 @@ absl::Status RunInit(const Flags& flags) {
     }
   }
   if (fs::create_directories(folder, error)) chmod(folder.c_str(), 0700);
-  if (error) return absl::InvalidArgumentError(absl::StrCat("cannot create ", flags.folder, ": ", error.message()));
+  if (error)
+    return absl::InvalidArgumentError(
+        absl::StrCat("cannot create ", flags.folder, ": ", error.message()));
   Keyring keyring;
   RIFFLE_ASSIGN_OR_RETURN(Secret secret, Secret::Random(Keyring::kSecretBytes));
   RIFFLE_RETURN_IF_ERROR(keyring.Add(kDefaultKeyName, kDefaultKeyVersion, std::move(secret)));
@@ -121,7 +128,8 @@ absl::Status RunInit(const Flags& flags) {
   for (const std::string_view name : BuiltInFormatNames()) {
     absl::StrAppend(&text, "  - name: ", name, "\n    format: ", name, "\n");
   }
-  RIFFLE_RETURN_IF_ERROR(AtomicFile::WriteWhole(config_path, text, 0644, AtomicFile::IfExists::kFail));
+  RIFFLE_RETURN_IF_ERROR(
+      AtomicFile::WriteWhole(config_path, text, 0644, AtomicFile::IfExists::kFail));
   return Print(absl::StrCat("Wrote ", config_path, " and ", config.keyring(),
                             ".\nBack the keyring up: no token can be reversed without it.\n"));
 }
@@ -158,12 +166,14 @@ absl::Status RunKeySetState(const Flags& flags) {
 absl::Status RunKeyImport(const Flags& flags) {
   RIFFLE_ASSIGN_OR_RETURN(const KeyType type, ParseKeyType(flags.key_type));
   RIFFLE_ASSIGN_OR_RETURN(Secret secret, ReadSecretFromInput());
-  return EditKeyring(flags, [&](Keyring& keyring) { return AddVersion(flags, std::move(secret), type, keyring); });
+  return EditKeyring(
+      flags, [&](Keyring& keyring) { return AddVersion(flags, std::move(secret), type, keyring); });
 }
 
 absl::Status RunKeyWrap(const Flags& flags) {
   RIFFLE_ASSIGN_OR_RETURN(const v1::Config config, ConfigFrom(flags));
-  if (!config.has_vault()) return absl::FailedPreconditionError("the configuration does not set vault");
+  if (!config.has_vault())
+    return absl::FailedPreconditionError("the configuration does not set vault");
   RIFFLE_ASSIGN_OR_RETURN(const File lock, LockFolderOf(config.keyring()));
   v1::Config plain = config;
   plain.clear_vault();
@@ -180,7 +190,8 @@ absl::Status RunKeyList(const Flags& flags) {
   RIFFLE_ASSIGN_OR_RETURN(const Keyring keyring, server::ReadKeyring(config));
   std::vector<std::vector<std::string>> rows = {{"KEY", "VERSION", "TYPE", "STATE"}};
   for (const KeyVersion& version : keyring.versions()) {
-    rows.push_back({version.name, absl::StrCat(version.number), std::string(KeyTypeName(version.type)),
+    rows.push_back({version.name, absl::StrCat(version.number),
+                    std::string(KeyTypeName(version.type)),
                     std::string(KeyStateName(version.state))});
   }
   return PrintTable(rows);

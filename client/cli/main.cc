@@ -98,7 +98,9 @@ class CommandLine {
   }
 
   App& Command(App& parent, const std::string& name, const std::string& help, Runner run) {
-    return *parent.add_subcommand(name, help)->callback([this, run = std::move(run)] { run_ = run; });
+    return *parent.add_subcommand(name, help)->callback([this, run = std::move(run)] {
+      run_ = run;
+    });
   }
 
   // A command that calls the services.
@@ -113,14 +115,17 @@ class CommandLine {
         command.add_option("--ca", flags.ca, "Use TLS with these authorities")->type_name("FILE"),
         command.add_option("--cert", flags.cert, "A client certificate")->type_name("FILE"),
         command.add_option("--cert-key", flags.cert_key, "Its private key")->type_name("FILE"),
-        command.add_option("--server-name", flags.server_name, "The name in the server's certificate"),
-        AddNumber<uint32_t>(command, "--timeout", flags.timeout_seconds, "Seconds for a batch [300]", 1)};
+        command.add_option("--server-name", flags.server_name,
+                           "The name in the server's certificate"),
+        AddNumber<uint32_t>(command, "--timeout", flags.timeout_seconds,
+                            "Seconds for a batch [300]", 1)};
     for (Option* option : options) option->group("Connection");
     return command;
   }
 
   Option* AddKeyVersion(App& command) {
-    return AddNumber<uint32_t>(command, "--key-version", flags_.key_version, "The key's version", 1);
+    return AddNumber<uint32_t>(command, "--key-version", flags_.key_version, "The key's version",
+                               1);
   }
   void AddKey(App& command) {
     command.add_option("--key", flags_.key, "[default]")->type_name("NAME");
@@ -138,11 +143,14 @@ class CommandLine {
 
   App& TokenCommand(const std::string& name, const std::string& help, TokenAction action) {
     App& command = Call(name, help, std::bind_front(RunTokens, action));
-    command.add_option("--profile", flags_.profile, "`riffle explain` lists them")->type_name("NAME");
+    command.add_option("--profile", flags_.profile, "`riffle explain` lists them")
+        ->type_name("NAME");
     AddTweak(command);
     AddKeyVersion(command);
     AddConstantTime(command);
-    command.add_option("--fingerprint", flags_.fingerprints, "Fail unless each profile has one of these")
+    command
+        .add_option("--fingerprint", flags_.fingerprints,
+                    "Fail unless each profile has one of these")
         ->allow_extra_args(false)
         ->type_name("HEX");
     AddValues(command, "VALUE");
@@ -152,33 +160,47 @@ class CommandLine {
 
   void AddFileOptions(App& command) {
     FileFlags& file = flags_.file;
-    Option* csv = command.add_option("--csv", file.csv, "A CSV or TSV file, or - for standard input");
+    Option* csv =
+        command.add_option("--csv", file.csv, "A CSV or TSV file, or - for standard input");
     const std::vector<Option*> options = {
         csv->type_name("FILE"),
-        command.add_option("--jsonl", file.jsonl, "A JSON Lines file, or -")->excludes(csv)->type_name("FILE"),
-        command.add_option("--column,--field", file.columns, "A header or JSON path, and its profile")
+        command.add_option("--jsonl", file.jsonl, "A JSON Lines file, or -")
+            ->excludes(csv)
+            ->type_name("FILE"),
+        command
+            .add_option("--column,--field", file.columns, "A header or JSON path, and its profile")
             ->allow_extra_args(false)
             ->type_name("NAME=PROFILE"),
-        command.add_option("--tweak-column,--tweak-field", file.tweak_column, "Holds each row's tweak")
+        command
+            .add_option("--tweak-column,--tweak-field", file.tweak_column, "Holds each row's tweak")
             ->excludes("--tweak"),
-        command.add_option("--version-column,--version-field", file.version_column, "Holds each row's key version"),
-        command.add_option("--output", file.output, "Written whole or not at all")->type_name("FILE"),
-        AddChoice(command, "--on-error", file.on_error, "What a bad value does [stop]", {"stop", "blank"}),
+        command.add_option("--version-column,--version-field", file.version_column,
+                           "Holds each row's key version"),
+        command.add_option("--output", file.output, "Written whole or not at all")
+            ->type_name("FILE"),
+        AddChoice(command, "--on-error", file.on_error, "What a bad value does [stop]",
+                  {"stop", "blank"}),
         command.add_option("--delimiter", file.delimiter, "If it cannot be told from the header"),
-        command.add_option("--encoding", file.encoding, "utf-8, utf-16le, utf-16be or windows-1252"),
-        AddNumber<uint32_t>(command, "--title-rows", file.title_rows, "Rows at the top to copy unchecked"),
-        command.add_flag("--trust-quotes", file.trust_quotes, "Let quoted cells hold what look like rows"),
+        command.add_option("--encoding", file.encoding,
+                           "utf-8, utf-16le, utf-16be or windows-1252"),
+        AddNumber<uint32_t>(command, "--title-rows", file.title_rows,
+                            "Rows at the top to copy unchecked"),
+        command.add_flag("--trust-quotes", file.trust_quotes,
+                         "Let quoted cells hold what look like rows"),
         AddNumber<uint32_t>(command, "--threads", file.threads, "[one for each core]", 1)};
     for (Option* option : options) option->group("Files");
   }
 
   void AddTokenCommands() {
-    TokenCommand("tokenize", "Turn values, or a file's columns, into tokens", TokenAction::kTokenize)
-        .add_flag("--all-versions", flags_.all_versions, "Print VERSION:TOKEN for each live version");
+    TokenCommand("tokenize", "Turn values, or a file's columns, into tokens",
+                 TokenAction::kTokenize)
+        .add_flag("--all-versions", flags_.all_versions,
+                  "Print VERSION:TOKEN for each live version");
     AddNumber<uint32_t>(TokenCommand("detokenize", "Turn tokens back", TokenAction::kDetokenize),
                         "--reveal-last", flags_.reveal_last, "Mask all but this many characters");
-    App& retokenize = TokenCommand("retokenize", "Move tokens to another key version, profile or tweak",
-                                   TokenAction::kRetokenize);
+    App& retokenize =
+        TokenCommand("retokenize", "Move tokens to another key version, profile or tweak",
+                     TokenAction::kRetokenize);
     AddNumber<uint32_t>(retokenize, "--to-key-version", flags_.to_key_version, "", 1);
     retokenize.add_option("--to-profile", flags_.to_profile)->type_name("NAME");
     retokenize.add_option("--to-tweak", flags_.to_tweak);
@@ -188,8 +210,10 @@ class CommandLine {
     for (const Direction direction : {Direction::kForward, Direction::kInverse}) {
       const std::string name = direction == Direction::kForward ? "encrypt" : "decrypt";
       const std::string verb = direction == Direction::kForward ? "Encrypt" : "Decrypt";
-      App& integers = Call(name, verb + " integers below N", std::bind_front(RunIntegers, direction));
-      AddNumber<uint64_t>(integers, "--domain", flags_.domain, "How many integers there are", 1)->required();
+      App& integers =
+          Call(name, verb + " integers below N", std::bind_front(RunIntegers, direction));
+      AddNumber<uint64_t>(integers, "--domain", flags_.domain, "How many integers there are", 1)
+          ->required();
       AddChoice(integers, "--engine", flags_.engine, "[fastprp]", {"fastprp", "ff1"});
       AddConstantTime(integers);
       AddValues(integers, "INTEGER");
@@ -220,13 +244,20 @@ class CommandLine {
 
   void AddRandom() {
     App& random = Call("random", "Draw random values with Randen", RunRandom);
-    AddChoice(random, "KIND", flags_.draw, "", {"bytes", "integers", "doubles", "shuffle", "sample"})->required();
+    AddChoice(random, "KIND", flags_.draw, "",
+              {"bytes", "integers", "doubles", "shuffle", "sample"})
+        ->required();
     AddNumber<uint64_t>(random, "COUNT", flags_.count, "If left out, a stream has no end");
     AddNumber<int64_t>(random, "--min", flags_.min, "The least integer");
     AddNumber<int64_t>(random, "--max", flags_.max, "The greatest integer");
-    Option* seed = random.add_option("--seed", flags_.seed, "1 to 32 bytes; the same values for ever")->type_name("HEX");
-    AddNumber<uint64_t>(random, "--substream", flags_.substream, "An independent stream of the seed")->needs(seed);
-    AddNumber<uint64_t>(random, "--position", flags_.position, "Bytes of the stream to skip")->needs(seed);
+    Option* seed =
+        random.add_option("--seed", flags_.seed, "1 to 32 bytes; the same values for ever")
+            ->type_name("HEX");
+    AddNumber<uint64_t>(random, "--substream", flags_.substream,
+                        "An independent stream of the seed")
+        ->needs(seed);
+    AddNumber<uint64_t>(random, "--position", flags_.position, "Bytes of the stream to skip")
+        ->needs(seed);
     random.add_flag("--hex", flags_.hex, "Write bytes as hex, not raw");
   }
 
@@ -234,14 +265,16 @@ class CommandLine {
     App& key = *app_.add_subcommand("key", "Edit or list a keyring")->require_subcommand(1);
     const auto command = [&](const std::string& name, const std::string& help, Runner run) -> App& {
       App& added = Command(key, name, help, std::move(run));
-      added.add_option("--config", flags_.connection.config, "Names the keyring")->type_name("FILE");
+      added.add_option("--config", flags_.connection.config, "Names the keyring")
+          ->type_name("FILE");
       added.add_option("--keyring", flags_.keyring, "The keyring itself")->type_name("FILE");
       return added;
     };
     App& add = command("add", "Add a new random key", RunKeyAdd);
     App& rotate = command("rotate", "Add a version to a key; no default moves", RunKeyRotate);
     App& set_state = command("set-state", "Enable, restrict or disable a version", RunKeySetState);
-    App& imported = command("import", "Add a secret, in hex or base64 on standard input", RunKeyImport);
+    App& imported =
+        command("import", "Add a secret, in hex or base64 on standard input", RunKeyImport);
     command("wrap", "Wrap the keyring with the configuration's Vault", RunKeyWrap);
     command("list", "List keys and versions, but no secret", RunKeyList);
     for (App* edit : {&add, &rotate, &set_state, &imported}) AddKey(*edit);
@@ -249,7 +282,8 @@ class CommandLine {
       AddChoice(*edit, "--type", flags_.key_type, "[master]", {"master", "raw-ff1"});
     }
     set_state.get_option("--key-version")->required();
-    AddChoice(set_state, "STATE", flags_.key_state, "", {"enabled", "decrypt-only", "disabled"})->required();
+    AddChoice(set_state, "STATE", flags_.key_state, "", {"enabled", "decrypt-only", "disabled"})
+        ->required();
   }
 
   void AddBitperm() {
@@ -257,16 +291,23 @@ class CommandLine {
       const absl::StatusOr<std::string> text = RunBitperm(bitperm_);
       return text.ok() ? Print(*text) : text.status();
     });
-    command.add_option("LIST", bitperm_.list, "P0,P1,...: each result bit's source, from 0 at the left")->required();
-    AddChoice(command, "--method", bitperm_.method, "[the quickest on this CPU]", {"pperm", "grp", "cross", "omflip"});
+    command
+        .add_option("LIST", bitperm_.list,
+                    "P0,P1,...: each result bit's source, from 0 at the left")
+        ->required();
+    AddChoice(command, "--method", bitperm_.method, "[the quickest on this CPU]",
+              {"pperm", "grp", "cross", "omflip"});
     AddChoice(command, "--emit", bitperm_.emit, "[program]", {"program", "c"});
     command.add_option("--name", bitperm_.name, "The C function's name [permute]");
     command.add_flag("--inverse", bitperm_.inverse, "Compile the permutation that undoes the list");
-    AddNumber<int>(command, "--subword-bits", bitperm_.subword_bits, "What each entry moves [1]", 1);
-    AddNumber<int>(command, "--inputs", bitperm_.inputs, "For a list that repeats or omits some", 1);
+    AddNumber<int>(command, "--subword-bits", bitperm_.subword_bits, "What each entry moves [1]",
+                   1);
+    AddNumber<int>(command, "--inputs", bitperm_.inputs, "For a list that repeats or omits some",
+                   1);
   }
 
-  App app_{"Format-preserving tokens, random streams and a PRF, from a server or offline.", "riffle"};
+  App app_{"Format-preserving tokens, random streams and a PRF, from a server or offline.",
+           "riffle"};
   Flags flags_;
   BitpermOptions bitperm_;
   Runner run_;

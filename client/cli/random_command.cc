@@ -13,7 +13,8 @@ namespace {
 absl::Status CheckUsage(const Flags& flags) {
   const bool has_range = flags.draw != "bytes" && flags.draw != "doubles";
   if (flags.min.has_value() != has_range || flags.max.has_value() != has_range) {
-    return UsageError(flags.draw + (has_range ? " needs --min and --max" : " takes no --min or --max"));
+    return UsageError(flags.draw +
+                      (has_range ? " needs --min and --max" : " takes no --min or --max"));
   }
   if (flags.draw == "sample" && !flags.count.has_value()) return UsageError("sample needs a COUNT");
   if (flags.hex && flags.draw != "bytes") return UsageError("--hex is for bytes");
@@ -66,8 +67,9 @@ absl::Status RunRandom(const Flags& flags) {
   if (flags.draw == "doubles") request.mutable_doubles();
   if (flags.draw == "integers") *request.mutable_integers() = range;
   RIFFLE_ASSIGN_OR_RETURN(const client::Client client, Connect(flags.connection));
-  RIFFLE_RETURN_IF_ERROR(client.Stream(
-      request, [&](const v1::RandomResponse& response) { return PrintResponse(response, flags.hex); }));
+  RIFFLE_RETURN_IF_ERROR(client.Stream(request, [&](const v1::RandomResponse& response) {
+    return PrintResponse(response, flags.hex);
+  }));
   return Print(flags.hex ? "\n" : "");
 }
 

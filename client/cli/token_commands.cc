@@ -27,7 +27,8 @@ Sender SenderOf(Request request, const Flags& flags, Send send) {
   request.set_tweak(flags.tweak);
   request.set_key_version(flags.key_version);
   request.set_constant_time(flags.constant_time);
-  request.mutable_expected_fingerprints()->Add(flags.fingerprints.begin(), flags.fingerprints.end());
+  request.mutable_expected_fingerprints()->Add(flags.fingerprints.begin(),
+                                               flags.fingerprints.end());
   return [request, send](Items items) -> absl::StatusOr<Results> {
     Request batch = request;
     *batch.mutable_items() = std::move(items);
@@ -70,14 +71,16 @@ absl::StatusOr<std::string> AnswerFrom(const v1::TokenResult& result, bool all_v
 }
 
 absl::Status RunOnValues(const Sender& send, const Flags& flags) {
-  return AnswerEach(flags.values, [&](const std::vector<std::string>& values) -> absl::StatusOr<Answers> {
-    Items items;
-    for (const std::string& value : values) items.Add()->set_value(value);
-    RIFFLE_ASSIGN_OR_RETURN(const Results results, send(std::move(items)));
-    Answers answers;
-    for (const v1::TokenResult& result : results) answers.push_back(AnswerFrom(result, flags.all_versions));
-    return answers;
-  });
+  return AnswerEach(flags.values,
+                    [&](const std::vector<std::string>& values) -> absl::StatusOr<Answers> {
+                      Items items;
+                      for (const std::string& value : values) items.Add()->set_value(value);
+                      RIFFLE_ASSIGN_OR_RETURN(const Results results, send(std::move(items)));
+                      Answers answers;
+                      for (const v1::TokenResult& result : results)
+                        answers.push_back(AnswerFrom(result, flags.all_versions));
+                      return answers;
+                    });
 }
 
 class CellSender final : public table::Transformer {
@@ -116,14 +119,15 @@ absl::StatusOr<const v1::ProfileInfo*> FindProfile(const v1::ListProfilesRespons
                                                    const std::string& name) {
   const auto found = std::ranges::find(list.profiles(), name, &v1::ProfileInfo::name);
   if (found != list.profiles().end()) return &*found;
-  return absl::NotFoundError(
-      absl::StrCat("there is no profile ", absl::CHexEscape(name), " for this caller; `riffle explain` lists them"));
+  return absl::NotFoundError(absl::StrCat("there is no profile ", absl::CHexEscape(name),
+                                          " for this caller; `riffle explain` lists them"));
 }
 
 absl::StatusOr<table::Column> ColumnFrom(std::string_view spec, const Flags& flags,
                                          const v1::ListProfilesResponse& list) {
   const size_t equals = spec.rfind('=');
-  table::Column column = {std::string(spec.substr(0, equals)), std::string(spec.substr(equals + 1))};
+  table::Column column = {std::string(spec.substr(0, equals)),
+                          std::string(spec.substr(equals + 1))};
   RIFFLE_ASSIGN_OR_RETURN(const v1::ProfileInfo* from, FindProfile(list, column.profile));
   RIFFLE_ASSIGN_OR_RETURN(const v1::ProfileInfo* to,
                           flags.to_profile.empty() ? from : FindProfile(list, flags.to_profile));
@@ -151,13 +155,15 @@ absl::StatusOr<table::Options> TableOptions(TokenAction action, const Flags& fla
       .tweak_column = file.tweak_column,
       .version_column = file.version_column,
       .on_error = file.on_error == "blank" ? table::OnError::kBlank : table::OnError::kStop,
-      .on_blanked = [](std::string_view message) { std::cerr << absl::StrCat("riffle: ", message, "\n"); },
+      .on_blanked =
+          [](std::string_view message) { std::cerr << absl::StrCat("riffle: ", message, "\n"); },
       .title_rows = file.title_rows,
       .trust_quotes = file.trust_quotes,
       .threads = file.threads,
       .show_progress = true};
   if (action == TokenAction::kRetokenize && !file.version_column.empty()) {
-    if (flags.to_key_version == 0) return UsageError("with --version-column, give --to-key-version");
+    if (flags.to_key_version == 0)
+      return UsageError("with --version-column, give --to-key-version");
     options.new_key_version = flags.to_key_version;
   }
   if (!file.delimiter.empty()) {
@@ -190,10 +196,12 @@ absl::Status RunOnFile(TokenAction action, const Flags& flags, const client::Cli
     return UsageError("there is a tweak, but none of these profiles takes one; see takes_tweak");
   }
   RIFFLE_ASSIGN_OR_RETURN(const table::Summary summary, table::TransformTable(options, [&] {
-    return std::make_unique<CellSender>(MakeSender(action, flags, client), options.columns);
-  }));
+                            return std::make_unique<CellSender>(MakeSender(action, flags, client),
+                                                                options.columns);
+                          }));
   if (summary.failures == 0) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat(summary.failures, " of ", summary.failures + summary.values,
+  return absl::InvalidArgumentError(absl::StrCat(summary.failures, " of ",
+                                                 summary.failures + summary.values,
                                                  " values failed, and were left blank"));
 }
 
@@ -203,8 +211,10 @@ absl::Status CheckUsage(TokenAction action, const Flags& flags, bool is_file) {
     return UsageError("give --to-key-version, --to-profile or --to-tweak");
   }
   if (!is_file) {
-    if (!flags.file.columns.empty()) return UsageError("--column and --field need --csv or --jsonl");
-    return flags.profile.empty() ? UsageError("give --profile, --csv or --jsonl") : absl::OkStatus();
+    if (!flags.file.columns.empty())
+      return UsageError("--column and --field need --csv or --jsonl");
+    return flags.profile.empty() ? UsageError("give --profile, --csv or --jsonl")
+                                 : absl::OkStatus();
   }
   if (!flags.profile.empty() || !flags.values.empty() || flags.all_versions) {
     return UsageError("a file takes no --profile, --all-versions or values");

@@ -34,7 +34,9 @@ auto& ItemsOf(TokenRequest& request) {
 
 inline size_t BytesOf(uint64_t /*value*/) { return 8; }
 inline size_t BytesOf(const std::string& bytes) { return bytes.size(); }
-inline size_t BytesOf(const v1::TokenItem& item) { return item.value().size() + item.tweak().size(); }
+inline size_t BytesOf(const v1::TokenItem& item) {
+  return item.value().size() + item.tweak().size();
+}
 
 inline bool IsUtf8(std::string_view text) {
   return text.empty() || utf8_range::IsStructurallyValid(text);
@@ -71,7 +73,8 @@ absl::Status Join(Response piece, Response& whole) {
   } else {
     whole.set_key_version(piece.key_version());
     if constexpr (requires { piece.constant_time(); }) {
-      whole.set_constant_time(piece.constant_time() && (whole.results().empty() || whole.constant_time()));
+      whole.set_constant_time(piece.constant_time() &&
+                              (whole.results().empty() || whole.constant_time()));
     }
   }
   for (auto& result : *piece.mutable_results()) {
@@ -96,7 +99,8 @@ absl::StatusOr<Response> SendInPieces(Request& request, Send send) {
   int start = 0;
   do {
     int end = start;
-    for (size_t bytes = 0; end < all.size() && end - start < kMaxPieceItems && bytes < kMaxPieceBytes;) {
+    for (size_t bytes = 0;
+         end < all.size() && end - start < kMaxPieceItems && bytes < kMaxPieceBytes;) {
       bytes += BytesOf(all[end++]);
     }
     if (end - start == all.size()) {

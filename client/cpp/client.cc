@@ -54,8 +54,9 @@ absl::StatusOr<std::string> CallForOne(CallMerger* merger, std::string_view prof
   item.set_value(value);
   if (!tweak.empty()) item.set_tweak(tweak);
   CallMerger alone;
-  RIFFLE_ASSIGN_OR_RETURN(const v1::TokenResult result,
-                          (merger == nullptr ? alone : *merger).Call(profile, std::move(item), send));
+  RIFFLE_ASSIGN_OR_RETURN(
+      const v1::TokenResult result,
+      (merger == nullptr ? alone : *merger).Call(profile, std::move(item), send));
   if (!result.has_value()) return absl::InvalidArgumentError(result.error().message());
   return result.value();
 }
@@ -101,35 +102,43 @@ absl::StatusOr<std::string> Client::Detokenize(std::string_view profile, std::st
 }
 
 absl::StatusOr<v1::TokenizeResponse> Client::Tokenize(v1::TokenizeRequest request) const {
-  return SendTokenItems<v1::TokenizeResponse>(request, connection_->Bind(connection_->token, &TokenStub::Tokenize));
+  return SendTokenItems<v1::TokenizeResponse>(
+      request, connection_->Bind(connection_->token, &TokenStub::Tokenize));
 }
 
 absl::StatusOr<v1::DetokenizeResponse> Client::Detokenize(v1::DetokenizeRequest request) const {
-  return SendTokenItems<v1::DetokenizeResponse>(request, connection_->Bind(connection_->token, &TokenStub::Detokenize));
+  return SendTokenItems<v1::DetokenizeResponse>(
+      request, connection_->Bind(connection_->token, &TokenStub::Detokenize));
 }
 
 absl::StatusOr<v1::RetokenizeResponse> Client::Retokenize(v1::RetokenizeRequest request) const {
-  return SendTokenItems<v1::RetokenizeResponse>(request, connection_->Bind(connection_->token, &TokenStub::Retokenize));
+  return SendTokenItems<v1::RetokenizeResponse>(
+      request, connection_->Bind(connection_->token, &TokenStub::Retokenize));
 }
 
 absl::StatusOr<v1::IntegersResponse> Client::Encrypt(v1::IntegersRequest request) const {
-  return SendInPieces<v1::IntegersResponse>(request, connection_->Bind(connection_->cipher, &CipherStub::Encrypt));
+  return SendInPieces<v1::IntegersResponse>(
+      request, connection_->Bind(connection_->cipher, &CipherStub::Encrypt));
 }
 
 absl::StatusOr<v1::IntegersResponse> Client::Decrypt(v1::IntegersRequest request) const {
-  return SendInPieces<v1::IntegersResponse>(request, connection_->Bind(connection_->cipher, &CipherStub::Decrypt));
+  return SendInPieces<v1::IntegersResponse>(
+      request, connection_->Bind(connection_->cipher, &CipherStub::Decrypt));
 }
 
 absl::StatusOr<v1::BlocksResponse> Client::EncryptBlock(v1::BlocksRequest request) const {
-  return SendInPieces<v1::BlocksResponse>(request, connection_->Bind(connection_->cipher, &CipherStub::EncryptBlock));
+  return SendInPieces<v1::BlocksResponse>(
+      request, connection_->Bind(connection_->cipher, &CipherStub::EncryptBlock));
 }
 
 absl::StatusOr<v1::BlocksResponse> Client::DecryptBlock(v1::BlocksRequest request) const {
-  return SendInPieces<v1::BlocksResponse>(request, connection_->Bind(connection_->cipher, &CipherStub::DecryptBlock));
+  return SendInPieces<v1::BlocksResponse>(
+      request, connection_->Bind(connection_->cipher, &CipherStub::DecryptBlock));
 }
 
 absl::StatusOr<v1::EvaluateResponse> Client::Evaluate(v1::EvaluateRequest request) const {
-  return SendInPieces<v1::EvaluateResponse>(request, connection_->Bind(connection_->prf, &v1::PrfService::Stub::Evaluate));
+  return SendInPieces<v1::EvaluateResponse>(
+      request, connection_->Bind(connection_->prf, &v1::PrfService::Stub::Evaluate));
 }
 
 absl::StatusOr<v1::ListProfilesResponse> Client::ListProfiles() const {
@@ -141,7 +150,8 @@ absl::StatusOr<v1::RandomResponse> Client::Generate(const v1::GenerateRequest& r
 }
 
 absl::StatusOr<v1::GetCacheStatsResponse> Client::GetCacheStats() const {
-  return connection_->Call(connection_->admin, &v1::AdminService::Stub::GetCacheStats, v1::GetCacheStatsRequest());
+  return connection_->Call(connection_->admin, &v1::AdminService::Stub::GetCacheStats,
+                           v1::GetCacheStatsRequest());
 }
 
 }  // namespace riffle::client

@@ -78,7 +78,8 @@ class Client {
   absl::StatusOr<v1::ListProfilesResponse> ListProfiles() const;
 
   std::unique_ptr<BatchStream<v1::TokenizeRequest, v1::TokenizeResponse>> TokenizeStream() const;
-  std::unique_ptr<BatchStream<v1::DetokenizeRequest, v1::DetokenizeResponse>> DetokenizeStream() const;
+  std::unique_ptr<BatchStream<v1::DetokenizeRequest, v1::DetokenizeResponse>> DetokenizeStream()
+      const;
 
   absl::StatusOr<v1::IntegersResponse> Encrypt(v1::IntegersRequest request) const;
   absl::StatusOr<v1::IntegersResponse> Decrypt(v1::IntegersRequest request) const;
@@ -92,8 +93,9 @@ class Client {
   // error. A broken stream resumes where it stopped, with no gap and no repeat.
   absl::Status Stream(v1::StreamRequest request,
                       absl::FunctionRef<absl::Status(const v1::RandomResponse&)> on_response) const;
-  absl::Status Keystream(v1::KeystreamRequest request,
-                         absl::FunctionRef<absl::Status(const v1::KeystreamResponse&)> on_response) const;
+  absl::Status Keystream(
+      v1::KeystreamRequest request,
+      absl::FunctionRef<absl::Status(const v1::KeystreamResponse&)> on_response) const;
 
   absl::StatusOr<v1::GetCacheStatsResponse> GetCacheStats() const;
 

@@ -43,7 +43,8 @@ class Retries {
     if (!may_pass || ++attempts_ >= max_attempts_) return false;
     // Jitter keeps many clients from returning at once.
     const int pause = 50 << std::min(attempts_ - 1, 6);
-    std::this_thread::sleep_for(std::chrono::milliseconds(pause + std::random_device()() % (pause / 4)));
+    std::this_thread::sleep_for(
+        std::chrono::milliseconds(pause + std::random_device()() % (pause / 4)));
     return true;
   }
   void Reset() { attempts_ = 0; }

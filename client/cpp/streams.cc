@@ -86,7 +86,8 @@ class ReopeningStream final : public BatchStream<Request, Response> {
       : stub_(std::move(stub)), prepare_(prepare), options_(std::move(options)) {}
 
   absl::StatusOr<Response> Send(Request request) override {
-    return SendTokenItems<Response>(request, [this](const Request& piece) { return Exchange(piece); });
+    return SendTokenItems<Response>(request,
+                                    [this](const Request& piece) { return Exchange(piece); });
   }
 
  private:
@@ -123,35 +124,40 @@ absl::Status ReadResuming(const Options& options, Prepare prepare, Consume consu
 
 }  // namespace
 
-std::unique_ptr<BatchStream<v1::TokenizeRequest, v1::TokenizeResponse>> Client::TokenizeStream() const {
+std::unique_ptr<BatchStream<v1::TokenizeRequest, v1::TokenizeResponse>> Client::TokenizeStream()
+    const {
   return std::make_unique<ReopeningStream<v1::TokenizeRequest, v1::TokenizeResponse>>(
       std::shared_ptr<v1::TokenService::Stub>(connection_, &connection_->token),
       &v1::TokenService::Stub::PrepareAsyncTokenizeStream, connection_->options);
 }
 
-std::unique_ptr<BatchStream<v1::DetokenizeRequest, v1::DetokenizeResponse>> Client::DetokenizeStream() const {
+std::unique_ptr<BatchStream<v1::DetokenizeRequest, v1::DetokenizeResponse>>
+Client::DetokenizeStream() const {
   return std::make_unique<ReopeningStream<v1::DetokenizeRequest, v1::DetokenizeResponse>>(
       std::shared_ptr<v1::TokenService::Stub>(connection_, &connection_->token),
       &v1::TokenService::Stub::PrepareAsyncDetokenizeStream, connection_->options);
 }
 
-absl::Status Client::Stream(v1::StreamRequest request,
-                            absl::FunctionRef<absl::Status(const v1::RandomResponse&)> on_response) const {
+absl::Status Client::Stream(
+    v1::StreamRequest request,
+    absl::FunctionRef<absl::Status(const v1::RandomResponse&)> on_response) const {
   return ReadResuming<v1::RandomResponse>(
       connection_->options,
       [&](grpc::ClientContext* context, grpc::CompletionQueue* queue) {
         return connection_->random.PrepareAsyncStream(context, request, queue);
       },
       [&](const v1::RandomResponse& response) {
-        const size_t count = response.data().size() + response.integers_size() + response.doubles_size();
+        const size_t count =
+            response.data().size() + response.integers_size() + response.doubles_size();
         if (request.has_count()) request.set_count(request.count() - count);
         if (request.has_seed()) request.mutable_seed()->set_position(response.position());
         return on_response(response);
       });
 }
 
-absl::Status Client::Keystream(v1::KeystreamRequest request,
-                               absl::FunctionRef<absl::Status(const v1::KeystreamResponse&)> on_response) const {
+absl::Status Client::Keystream(
+    v1::KeystreamRequest request,
+    absl::FunctionRef<absl::Status(const v1::KeystreamResponse&)> on_response) const {
   if (!HasValidText(request)) return absl::InvalidArgumentError("the key's name is not UTF-8");
   return ReadResuming<v1::KeystreamResponse>(
       connection_->options,

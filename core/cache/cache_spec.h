@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "core/base/constant_time.h"
 #include "core/fastprp/fastprp.h"
 #include "core/keys/derivation.h"
 #include "core/keys/keyring.h"
@@ -21,6 +22,8 @@ struct CacheSpec {
   CacheName Name() const {
     CacheName name;
     std::ranges::copy(DeriveFor("cache-name").Expose(), name.begin());
+    // It is a hash-table key. It shows which permutation a call uses, and nothing of it.
+    ct::DeclassifyMemory(name.data(), name.size());
     return name;
   }
   Secret FileKey() const { return DeriveFor("cache-key"); }

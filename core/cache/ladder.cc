@@ -43,7 +43,9 @@ double CountersBuildNs(uint64_t n, uint64_t stride) {
   return 3000 + Levels(n, stride) * (ScanNs(n) + 4.0 * n / stride);
 }
 
-double TableBuildNs(uint64_t n, uint64_t stride) { return 3000 + n * ValueCostNs(n, stride, false); }
+double TableBuildNs(uint64_t n, uint64_t stride) {
+  return 3000 + n * ValueCostNs(n, stride, false);
+}
 
 // What the store and the permutation hold beside the counters.
 size_t OverheadBytes(uint64_t n) { return 1536 + 512 * std::bit_width(n / kFinestStride); }

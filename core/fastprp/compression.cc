@@ -29,9 +29,9 @@ int64_t Predict(const CachedLevel& level, uint64_t index) {
 // The surplus at `offset`, by a scan from counter `index`, which is not after it.
 int64_t ScanFrom(const Aes& aes, const CachedLevel& level, uint64_t index, uint64_t offset) {
   const uint64_t start = index * level.stride;
-  const uint64_t ones = FastPrpKernelFor(aes.backend())
-                            .count_ones(aes.ExposeRoundKeys(), level.origin + start,
-                                        level.origin + offset);
+  const uint64_t ones =
+      FastPrpKernelFor(aes.backend())
+          .count_ones(aes.ExposeRoundKeys(), level.origin + start, level.origin + offset);
   return level.SurplusAtCounter(index) + static_cast<int64_t>(ones - (offset - start) / 2);
 }
 

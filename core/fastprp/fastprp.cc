@@ -28,7 +28,8 @@ struct Poller {
 
 bool CanHave(size_t increments, uint64_t first_stride) {
   return increments <= CachedLevel::kMaxHalvings + 1 && first_stride > 0 &&
-         first_stride <= FastPrp::kMaxDomain && first_stride % (kAesBlockBits << (increments - 1)) == 0;
+         first_stride <= FastPrp::kMaxDomain &&
+         first_stride % (kAesBlockBits << (increments - 1)) == 0;
 }
 
 uint32_t* Entries(SecretBuffer& table) {

@@ -67,14 +67,16 @@ absl::Status Keyring::Add(std::string_view name, uint32_t number, Secret secret,
                                                    " bytes, not ", is_raw ? "16, 24 or 32" : "32"));
   }
   if (versions_.size() == kMaxVersions) {
-    return absl::InvalidArgumentError(absl::StrCat("a keyring has at most ", kMaxVersions, " versions"));
+    return absl::InvalidArgumentError(
+        absl::StrCat("a keyring has at most ", kMaxVersions, " versions"));
   }
   for (const KeyVersion& other : versions_) {
     if (other.name == name && other.number == number) {
       return absl::AlreadyExistsError(absl::StrCat(subject, " already exists"));
     }
     if (other.name == name && other.type != type) {
-      return absl::InvalidArgumentError(absl::StrCat("key ", name, " has the type ", KeyTypeName(other.type)));
+      return absl::InvalidArgumentError(
+          absl::StrCat("key ", name, " has the type ", KeyTypeName(other.type)));
     }
     // Derivation leaves out the name, so the two would give the same tokens.
     if (other.secret == secret) {

@@ -52,7 +52,8 @@ absl::StatusOr<Secret> ParseSecret(const YAML::Node& node) {
   return Secret({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()});
 }
 
-absl::Status AddVersion(const std::string& name, KeyType type, const YAML::Node& node, Keyring& keyring) {
+absl::Status AddVersion(const std::string& name, KeyType type, const YAML::Node& node,
+                        Keyring& keyring) {
   const std::string digits = node["version"].Scalar();
   uint32_t number = 0;
   // Another YAML reader would take 010 as octal.
@@ -105,7 +106,8 @@ void AppendVersion(const KeyVersion& version, std::string& text) {
   const std::span<const uint8_t> bytes = version.secret.Expose();
   const SecretText base64(
       absl::Base64Escape({reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
-  absl::StrAppend(&text, "      - version: ", version.number, "\n        secret: ", base64.Expose(), "\n");
+  absl::StrAppend(&text, "      - version: ", version.number, "\n        secret: ", base64.Expose(),
+                  "\n");
   if (version.state != KeyState::kEnabled) {
     absl::StrAppend(&text, "        state: ", KeyStateName(version.state), "\n");
   }
@@ -128,7 +130,8 @@ absl::StatusOr<Keyring> ParseKeyring(std::string_view text) {
 }
 
 SecretText FormatKeyring(const Keyring& keyring) {
-  std::string text = "# Keep this file secret, and back it up: no token can be reversed without it.\n";
+  std::string text =
+      "# Keep this file secret, and back it up: no token can be reversed without it.\n";
   // Growing would leave copies behind.
   text.reserve(320 * (keyring.versions().size() + 1));
   text += "format: 1\nkeys:\n";
@@ -136,7 +139,8 @@ SecretText FormatKeyring(const Keyring& keyring) {
   for (const KeyVersion& key : keyring.versions()) {
     if (!names.insert(key.name).second) continue;
     absl::StrAppend(&text, "  - name: \"", key.name, "\"\n");
-    if (key.type != KeyType::kMaster) absl::StrAppend(&text, "    type: ", KeyTypeName(key.type), "\n");
+    if (key.type != KeyType::kMaster)
+      absl::StrAppend(&text, "    type: ", KeyTypeName(key.type), "\n");
     text += "    versions:\n";
     for (const KeyVersion& version : keyring.versions()) {
       if (version.name == key.name) AppendVersion(version, text);

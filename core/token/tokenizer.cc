@@ -27,8 +27,8 @@ MaybeError CheckInput(const TokenInput& input, bool constant_time) {
                       absl::StrCat("profile ", profile.name(), " needs a tweak")};
   }
   if (!profile.settings().takes_tweak && !input.tweak.empty()) {
-    return ValueError{Reason::kUnexpectedTweak, absl::StrCat("profile ", profile.name(),
-                                                             " takes no tweak; see takes_tweak")};
+    return ValueError{Reason::kUnexpectedTweak,
+                      absl::StrCat("profile ", profile.name(), " takes no tweak; see takes_tweak")};
   }
   if (constant_time && !profile.format().IsConstantTime()) {
     return ValueError{Reason::kConstantTimeUnavailable,
@@ -89,8 +89,8 @@ absl::Status Tokenizer::Start(size_t index, Allowance& allowance) {
   }
   // Kept characters rarely repeat, and comparing them would reveal when they do.
   RIFFLE_RETURN_IF_ERROR(permuter_.ApplyToOne(
-      input.profile->PermutationFor(*input.key, ranked.domain, tweak, IsConstantTime(input)), ranked.rank,
-      allowance));
+      input.profile->PermutationFor(*input.key, ranked.domain, tweak, IsConstantTime(input)),
+      ranked.rank, allowance));
   output.value = input.profile->format().Join(direction_, input.value, ranked);
   return absl::OkStatus();
 }
@@ -108,9 +108,10 @@ Tokenizer::Group& Tokenizer::GroupFor(const TokenInput& input, const Ranked& ran
 
 absl::Status Tokenizer::Finish(Group& group, Allowance& allowance) {
   const TokenInput& first = inputs_[group.indexes.front()];
-  RIFFLE_RETURN_IF_ERROR(permuter_.Apply(
-      first.profile->PermutationFor(*first.key, group.ranked.domain, group.tweak, IsConstantTime(first)),
-      group.ranks, group.progress, allowance));
+  RIFFLE_RETURN_IF_ERROR(
+      permuter_.Apply(first.profile->PermutationFor(*first.key, group.ranked.domain, group.tweak,
+                                                    IsConstantTime(first)),
+                      group.ranks, group.progress, allowance));
   for (size_t i = 0; i < group.indexes.size(); ++i) {
     const uint32_t index = group.indexes[i];
     group.ranked.rank = group.ranks[i];

@@ -88,7 +88,8 @@ TEST_F(TokenizerTest, MatchesTheKnownIntegers) {
 
 TEST_F(TokenizerTest, NistFf1MatchesTheStandardsSample) {
   const Profile profile = MakeProfile(
-      "digits", {.key = "nist", .engine = Engine::kNistFf1, .takes_tweak = true, .hex_tweak = true});
+      "digits",
+      {.key = "nist", .engine = Engine::kNistFf1, .takes_tweak = true, .hex_tweak = true});
   const std::string_view tweak = "39383736353433323130";
   EXPECT_EQ(One(kForward, Input(profile, "01234-56789", tweak)).value, "61242-00773");
   EXPECT_EQ(One(kInverse, Input(profile, "6124200773", tweak)).value, "0123456789");

@@ -70,7 +70,8 @@ std::optional<FastPrp> CacheFolder::LoadNext(const Id& id, const FastPrp& prp, C
   {
     const std::lock_guard lock(mutex_);
     const auto found = stored_.find(id.name);
-    if (found == stored_.end() || !found->second.bytes_by_index.contains(index)) return std::nullopt;
+    if (found == stored_.end() || !found->second.bytes_by_index.contains(index))
+      return std::nullopt;
     found->second.last_use = Time::clock::now();
   }
   const std::string path = PathOf(id.name, index);
@@ -84,7 +85,8 @@ std::optional<FastPrp> CacheFolder::LoadNext(const Id& id, const FastPrp& prp, C
   }
   if (absl::IsDataLoss(grown.status()) || !file.ok()) {
     ++failures_;
-    LOG(WARNING) << "ignoring cache file " << path << ", and rebuilding: " << grown.status().message();
+    LOG(WARNING) << "ignoring cache file " << path
+                 << ", and rebuilding: " << grown.status().message();
     Delete(id.name, index);
   }
   return std::nullopt;

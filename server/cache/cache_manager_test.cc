@@ -111,11 +111,12 @@ TEST_F(CacheManagerTest, AFolderThatCannotBeWrittenOnlyCountsFailures) {
 TEST_F(CacheManagerTest, ResultsHoldWhileTheLimitSwingsUnderConcurrentCalls) {
   constexpr int kTweaks = 6;
   std::atomic<uint64_t> limit = 4 * kMiB;
-  CacheManager manager({.system = SystemLimits("/nonexistent"),
-                        .read_limit_file = [&]() -> absl::StatusOr<uint64_t> { return limit.load(); },
-                        .folder = temp_.Path(""),
-                        .folder_cap = 100'000,
-                        .interval = 2ms});
+  CacheManager manager(
+      {.system = SystemLimits("/nonexistent"),
+       .read_limit_file = [&]() -> absl::StatusOr<uint64_t> { return limit.load(); },
+       .folder = temp_.Path(""),
+       .folder_cap = 100'000,
+       .interval = 2ms});
   CacheStore& store = manager.store();
   const auto spec_for = [&](int tweak) { return Spec(tweak, tweak == 0 ? 20'000'000 : 1'100'000); };
   std::promise<void> is_warm;

@@ -65,7 +65,8 @@ Words FoldersOf(std::string_view mount_line, std::string_view controller, std::s
   }
   std::string mount_root;
   std::string mount_point;
-  if (!absl::CUnescape(mount[3], &mount_root) || !absl::CUnescape(mount[4], &mount_point)) return {};
+  if (!absl::CUnescape(mount[3], &mount_root) || !absl::CUnescape(mount[4], &mount_point))
+    return {};
   // A container often has its own cgroup mounted as the root.
   if (!absl::ConsumePrefix(&cgroup, absl::StripSuffix(mount_root, "/")) ||
       !absl::StartsWith(cgroup, "/") || absl::StartsWith(cgroup, "/..")) {
@@ -105,9 +106,9 @@ MemoryReading SystemLimits::ReadMemory() const {
       }
     }
     // In v1, this covers the parents that a container cannot see.
-    reading.cgroup_limit =
-        Least(reading.cgroup_limit,
-              ReadNumber(root_ + folders.front() + "/memory.stat", "hierarchical_memory_limit ", 1));
+    reading.cgroup_limit = Least(
+        reading.cgroup_limit,
+        ReadNumber(root_ + folders.front() + "/memory.stat", "hierarchical_memory_limit ", 1));
   }
   const auto host = [&](std::string_view name) -> std::optional<uint64_t> {
     const std::optional<uint64_t> kib = ReadNumber(root_ + "/proc/meminfo", name, 1);
@@ -140,8 +141,9 @@ uint64_t MemoryLimit(const MemoryReading& reading, std::optional<uint64_t> cap,
   std::optional<uint64_t> limit = Least(reading.cgroup_limit, limit_file);
   // For a container with no limit, a parent cgroup and the Downward API both give
   // the node's allocatable memory. That is most of the host's, and is not ours.
-  const bool is_limited = reading.has_own_limit ||
-                          (limit.has_value() && *limit < reading.host_total.value_or(kUnlimited) / 2);
+  const bool is_limited =
+      reading.has_own_limit ||
+      (limit.has_value() && *limit < reading.host_total.value_or(kUnlimited) / 2);
   if (!is_limited && !cap.has_value()) cap = kDefaultCap;
   if (reading.host_available.has_value()) {
     limit = Least(limit, *reading.host_available + reading.resident);

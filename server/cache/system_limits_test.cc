@@ -14,7 +14,8 @@ constexpr uint64_t kMiB = 1 << 20;
 class SystemLimitsTest : public testing::Test {
  protected:
   SystemLimitsTest() {
-    Put("proc/meminfo", "MemTotal:       16777216 kB\nMemFree: 1 kB\nMemAvailable:    8388608 kB\n");
+    Put("proc/meminfo",
+        "MemTotal:       16777216 kB\nMemFree: 1 kB\nMemAvailable:    8388608 kB\n");
     Put("proc/self/statm", absl::StrCat("99999 ", 32 * kMiB / getpagesize(), " 1 1 0 1 0\n"));
   }
 

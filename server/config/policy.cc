@@ -21,9 +21,9 @@ namespace riffle::server {
 namespace {
 
 constexpr std::string_view kAll = "*";
-constexpr std::array<std::string_view, 9> kOperationNames = {
-    "tokenize", "detokenize", "reveal", "retokenize", "encrypt",
-    "decrypt",  "prf",        "random", "admin"};
+constexpr std::array<std::string_view, 9> kOperationNames = {"tokenize",   "detokenize", "reveal",
+                                                             "retokenize", "encrypt",    "decrypt",
+                                                             "prf",        "random",     "admin"};
 
 bool Covers(const std::vector<std::string>& names, std::string_view name) {
   return std::ranges::any_of(names, [&](const std::string& n) { return n == kAll || n == name; });
@@ -62,7 +62,8 @@ absl::StatusOr<Grant> GrantFrom(const v1::GrantConfig& entry, const v1::Config& 
     }
   }
   for (const std::string& name : grant.profiles) {
-    if (name != kAll && std::ranges::count(config.profiles(), name, &v1::ProfileConfig::name) == 0) {
+    if (name != kAll &&
+        std::ranges::count(config.profiles(), name, &v1::ProfileConfig::name) == 0) {
       return NoSuch("profile", name);
     }
   }
@@ -106,7 +107,8 @@ std::string HashToken(std::string_view token) {
 }
 
 bool Caller::May(OperationSet operations) const {
-  return std::ranges::any_of(grants, [&](const Grant& g) { return g.operations.Overlaps(operations); });
+  return std::ranges::any_of(grants,
+                             [&](const Grant& g) { return g.operations.Overlaps(operations); });
 }
 
 bool Caller::MayOn(OperationSet operations, std::string_view name) const {
@@ -128,7 +130,8 @@ absl::StatusOr<Policy> Policy::Create(const v1::Config& config, const Keyring& k
   Policy policy;
   for (const v1::CallerConfig& entry : config.callers()) {
     RIFFLE_RETURN_IF_ERROR(WithContext("callers: name", CheckName(entry.name())));
-    RIFFLE_RETURN_IF_ERROR(WithContext("caller " + entry.name(), policy.Add(entry, config, keyring)));
+    RIFFLE_RETURN_IF_ERROR(
+        WithContext("caller " + entry.name(), policy.Add(entry, config, keyring)));
   }
   return policy;
 }
@@ -149,7 +152,8 @@ absl::Status Policy::Add(const v1::CallerConfig& entry, const v1::Config& config
   const auto claim = [&](Index& index, const std::string& key, std::string_view what) {
     const Caller* holder = index.try_emplace(key, &caller).first->second;
     if (holder == &caller) return absl::OkStatus();
-    return absl::InvalidArgumentError(absl::StrCat("caller ", holder->name, " has the same ", what));
+    return absl::InvalidArgumentError(
+        absl::StrCat("caller ", holder->name, " has the same ", what));
   };
   for (const std::string& hash : entry.token_sha256()) {
     if (hash.size() != 64 || !std::ranges::all_of(hash, absl::ascii_isxdigit)) {

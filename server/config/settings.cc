@@ -32,7 +32,8 @@ absl::StatusOr<ListenerSettings> ListenerFrom(const v1::ListenerConfig& config) 
       (!ParseWhole(config.mode(), listener.mode, 8) || listener.mode > 0777)) {
     return absl::InvalidArgumentError("mode is in octal, such as 0660");
   }
-  if (config.has_tls() && (config.tls().certificate().empty() || config.tls().private_key().empty())) {
+  if (config.has_tls() &&
+      (config.tls().certificate().empty() || config.tls().private_key().empty())) {
     return absl::InvalidArgumentError("tls needs a certificate and a private_key");
   }
   if (!listener.address.is_unix() && !listener.address.IsLoopback() && !config.has_tls() &&
@@ -108,8 +109,8 @@ absl::StatusOr<uint64_t> ParseSize(std::string_view text) {
   text = absl::StripAsciiWhitespace(text);
   int shift = 0;
   for (const auto& [unit, bits] : {std::pair("Ki", 10), std::pair("Mi", 20), std::pair("Gi", 30)}) {
-    if (shift == 0 && (absl::ConsumeSuffix(&text, unit) ||
-                       absl::ConsumeSuffix(&text, absl::StrCat(unit, "B")))) {
+    if (shift == 0 &&
+        (absl::ConsumeSuffix(&text, unit) || absl::ConsumeSuffix(&text, absl::StrCat(unit, "B")))) {
       shift = bits;
     }
   }

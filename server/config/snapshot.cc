@@ -92,8 +92,9 @@ absl::StatusOr<Snapshot::Pointer> Snapshot::Load(const v1::Config& config) {
   for (const v1::ListenerConfig& listener : config.listeners()) {
     if (!listener.has_tls()) continue;
     const v1::TlsConfig& tls = listener.tls();
-    RIFFLE_ASSIGN_OR_RETURN(snapshot->certificates[listener.name()],
-                            Certificates::Read(tls.certificate(), tls.private_key(), tls.client_ca()));
+    RIFFLE_ASSIGN_OR_RETURN(
+        snapshot->certificates[listener.name()],
+        Certificates::Read(tls.certificate(), tls.private_key(), tls.client_ca()));
   }
   return snapshot;
 }

@@ -34,7 +34,8 @@ std::string_view Or(const std::string& value, std::string_view fallback) {
 
 // Whether `text` can go into a header, a path or a JSON string as it is.
 bool IsPlain(std::string_view text) {
-  return std::ranges::all_of(text, [](char c) { return c > ' ' && c < 127 && c != '"' && c != '\\'; });
+  return std::ranges::all_of(text,
+                             [](char c) { return c > ' ' && c < 127 && c != '"' && c != '\\'; });
 }
 
 absl::StatusOr<SecretText> ReadToken(const std::string& path) {
@@ -49,8 +50,8 @@ absl::StatusOr<SecretText> ReadToken(const std::string& path) {
 
 absl::Status CheckConfig(const v1::VaultConfig& vault) {
   std::string_view rest = absl::StripSuffix(vault.address(), "/");
-  const bool is_local =
-      absl::ConsumePrefix(&rest, "http://") && Address::Parse(rest).value_or(Address()).IsLoopback();
+  const bool is_local = absl::ConsumePrefix(&rest, "http://") &&
+                        Address::Parse(rest).value_or(Address()).IsLoopback();
   if (!is_local && !absl::StartsWith(vault.address(), "https://")) {
     return absl::InvalidArgumentError("address is https://HOST:PORT, or http:// on loopback");
   }
@@ -141,10 +142,12 @@ absl::StatusOr<SecretText> Transit(const v1::VaultConfig& vault, std::string_vie
   const absl::StatusOr<SecretText> token = LogIn(vault);
   RIFFLE_RETURN_IF_ERROR(WithContext("cannot log in to Vault", token.status()));
   absl::StatusOr<SecretText> output = Post(
-      vault, absl::StrCat(Or(vault.transit_mount(), "transit"), "/", action, "/", vault.transit_key()),
+      vault,
+      absl::StrCat(Or(vault.transit_mount(), "transit"), "/", action, "/", vault.transit_key()),
       *token, SecretText(absl::StrCat("{\"", input_field, "\":\"", input, "\"}")), "data",
       output_field);
-  RIFFLE_RETURN_IF_ERROR(WithContext(absl::StrCat("Vault did not ", action, " the keyring"), output.status()));
+  RIFFLE_RETURN_IF_ERROR(
+      WithContext(absl::StrCat("Vault did not ", action, " the keyring"), output.status()));
   return output;
 }
 

@@ -46,7 +46,8 @@ bool ParseInteger(const std::string& text, Integer& number) {
 }
 
 // Returns what was expected, or nothing if the field was set. Only strings repeat.
-std::string_view SetScalar(const std::string& text, const FieldDescriptor* field, Message* message) {
+std::string_view SetScalar(const std::string& text, const FieldDescriptor* field,
+                           Message* message) {
   const Reflection& fields = *message->GetReflection();
   switch (field->cpp_type()) {
     case FieldDescriptor::CPPTYPE_BOOL:

@@ -33,21 +33,22 @@ absl::Status Call::Authorize(Operation operation, std::string_view name) {
 
 absl::Status Call::Deny(Operation operation, std::string_view name) {
   const bool is_key = kKeyOperations.Overlaps({operation});
-  const bool exists = is_key ? snapshot_->keyring.LatestVersion(name) > 0
-                             : snapshot_->FindProfile(name) != nullptr;
+  const bool exists =
+      is_key ? snapshot_->keyring.LatestVersion(name) > 0 : snapshot_->FindProfile(name) != nullptr;
   Usage& usage = record_.usages.emplace_back(Usage{.operation = operation, .is_denied = true});
   if (exists) (is_key ? usage.key : usage.profile) = name;
-  return absl::PermissionDeniedError(absl::StrCat("caller ", caller_->name, " has no such grant of ",
-                                                  OperationName(operation), " on that ",
-                                                  is_key ? "key" : "profile"));
+  return absl::PermissionDeniedError(
+      absl::StrCat("caller ", caller_->name, " has no such grant of ", OperationName(operation),
+                   " on that ", is_key ? "key" : "profile"));
 }
 
 absl::StatusOr<const KeyVersion*> Call::UseKey(Operation operation, std::string_view name,
                                                uint32_t version, Direction direction) {
   if (name.empty()) name = kDefaultKeyName;
   RIFFLE_RETURN_IF_ERROR(Authorize(operation, name));
-  RIFFLE_ASSIGN_OR_RETURN(const KeyVersion* key,
-                          snapshot_->keyring.Find(name, version == 0 ? kDefaultKeyVersion : version));
+  RIFFLE_ASSIGN_OR_RETURN(
+      const KeyVersion* key,
+      snapshot_->keyring.Find(name, version == 0 ? kDefaultKeyVersion : version));
   if (key->type != KeyType::kMaster) {
     return absl::FailedPreconditionError(absl::StrCat("key ", key->name, " serves nist-ff1 alone"));
   }
@@ -81,8 +82,8 @@ Usage& Call::UsageOf(Operation operation, const Profile* profile, const KeyVersi
   const std::string_view key_name = key == nullptr ? std::string_view() : key->name;
   const uint32_t version = key == nullptr ? 0 : key->number;
   const auto found = std::ranges::find_if(record_.usages, [&](const Usage& usage) {
-    return usage.key_version == version && usage.operation == operation &&
-           usage.engine == engine && usage.profile == profile_name && usage.key == key_name;
+    return usage.key_version == version && usage.operation == operation && usage.engine == engine &&
+           usage.profile == profile_name && usage.key == key_name;
   });
   if (found != record_.usages.end()) return *found;
   return record_.usages.emplace_back(

@@ -97,7 +97,8 @@ absl::StatusOr<Job> HandleBlocks(Direction direction, Call& call, const v1::Bloc
       v1::BlockResult& result = *response.add_results();
       if (const absl::Status status = WideBlockCipher::CheckLength(block.size()); !status.ok()) {
         call.FailItem(response.results_size() - 1,
-                      {Reason::kWrongLength, std::string(status.message())}, *result.mutable_error());
+                      {Reason::kWrongLength, std::string(status.message())},
+                      *result.mutable_error());
         ++usage.failures;
         continue;
       }

@@ -46,23 +46,34 @@ class TokenService final : public Base<v1::TokenService> {
     SetMessageAllocatorFor_Detokenize(&detokenize_allocator_);
   }
 
-  grpc::ServerUnaryReactor* Tokenize(Context* context, const v1::TokenizeRequest* request, v1::TokenizeResponse* response) override {
+  grpc::ServerUnaryReactor* Tokenize(Context* context, const v1::TokenizeRequest* request,
+                                     v1::TokenizeResponse* response) override {
     return new UnaryReactor(entrance_, *context, "Tokenize", HandleTokenize, *request, *response);
   }
-  grpc::ServerUnaryReactor* Detokenize(Context* context, const v1::DetokenizeRequest* request, v1::DetokenizeResponse* response) override {
-    return new UnaryReactor(entrance_, *context, "Detokenize", HandleDetokenize, *request, *response);
+  grpc::ServerUnaryReactor* Detokenize(Context* context, const v1::DetokenizeRequest* request,
+                                       v1::DetokenizeResponse* response) override {
+    return new UnaryReactor(entrance_, *context, "Detokenize", HandleDetokenize, *request,
+                            *response);
   }
-  grpc::ServerBidiReactor<v1::TokenizeRequest, v1::TokenizeResponse>* TokenizeStream(Context* context) override {
-    return new BidiReactor<v1::TokenizeRequest, v1::TokenizeResponse>(entrance_, *context, "TokenizeStream", HandleTokenize);
+  grpc::ServerBidiReactor<v1::TokenizeRequest, v1::TokenizeResponse>* TokenizeStream(
+      Context* context) override {
+    return new BidiReactor<v1::TokenizeRequest, v1::TokenizeResponse>(
+        entrance_, *context, "TokenizeStream", HandleTokenize);
   }
-  grpc::ServerBidiReactor<v1::DetokenizeRequest, v1::DetokenizeResponse>* DetokenizeStream(Context* context) override {
-    return new BidiReactor<v1::DetokenizeRequest, v1::DetokenizeResponse>(entrance_, *context, "DetokenizeStream", HandleDetokenize);
+  grpc::ServerBidiReactor<v1::DetokenizeRequest, v1::DetokenizeResponse>* DetokenizeStream(
+      Context* context) override {
+    return new BidiReactor<v1::DetokenizeRequest, v1::DetokenizeResponse>(
+        entrance_, *context, "DetokenizeStream", HandleDetokenize);
   }
-  grpc::ServerUnaryReactor* Retokenize(Context* context, const v1::RetokenizeRequest* request, v1::RetokenizeResponse* response) override {
-    return new UnaryReactor(entrance_, *context, "Retokenize", HandleRetokenize, *request, *response);
+  grpc::ServerUnaryReactor* Retokenize(Context* context, const v1::RetokenizeRequest* request,
+                                       v1::RetokenizeResponse* response) override {
+    return new UnaryReactor(entrance_, *context, "Retokenize", HandleRetokenize, *request,
+                            *response);
   }
-  grpc::ServerUnaryReactor* ListProfiles(Context* context, const v1::ListProfilesRequest* request, v1::ListProfilesResponse* response) override {
-    return new UnaryReactor(entrance_, *context, "ListProfiles", HandleListProfiles, *request, *response);
+  grpc::ServerUnaryReactor* ListProfiles(Context* context, const v1::ListProfilesRequest* request,
+                                         v1::ListProfilesResponse* response) override {
+    return new UnaryReactor(entrance_, *context, "ListProfiles", HandleListProfiles, *request,
+                            *response);
   }
 
  private:
@@ -74,17 +85,23 @@ class CipherService final : public Base<v1::CipherService> {
  public:
   using Base::Base;
 
-  grpc::ServerUnaryReactor* Encrypt(Context* context, const v1::IntegersRequest* request, v1::IntegersResponse* response) override {
+  grpc::ServerUnaryReactor* Encrypt(Context* context, const v1::IntegersRequest* request,
+                                    v1::IntegersResponse* response) override {
     return new UnaryReactor(entrance_, *context, "Encrypt", HandleEncrypt, *request, *response);
   }
-  grpc::ServerUnaryReactor* Decrypt(Context* context, const v1::IntegersRequest* request, v1::IntegersResponse* response) override {
+  grpc::ServerUnaryReactor* Decrypt(Context* context, const v1::IntegersRequest* request,
+                                    v1::IntegersResponse* response) override {
     return new UnaryReactor(entrance_, *context, "Decrypt", HandleDecrypt, *request, *response);
   }
-  grpc::ServerUnaryReactor* EncryptBlock(Context* context, const v1::BlocksRequest* request, v1::BlocksResponse* response) override {
-    return new UnaryReactor(entrance_, *context, "EncryptBlock", HandleEncryptBlock, *request, *response);
+  grpc::ServerUnaryReactor* EncryptBlock(Context* context, const v1::BlocksRequest* request,
+                                         v1::BlocksResponse* response) override {
+    return new UnaryReactor(entrance_, *context, "EncryptBlock", HandleEncryptBlock, *request,
+                            *response);
   }
-  grpc::ServerUnaryReactor* DecryptBlock(Context* context, const v1::BlocksRequest* request, v1::BlocksResponse* response) override {
-    return new UnaryReactor(entrance_, *context, "DecryptBlock", HandleDecryptBlock, *request, *response);
+  grpc::ServerUnaryReactor* DecryptBlock(Context* context, const v1::BlocksRequest* request,
+                                         v1::BlocksResponse* response) override {
+    return new UnaryReactor(entrance_, *context, "DecryptBlock", HandleDecryptBlock, *request,
+                            *response);
   }
 };
 
@@ -92,11 +109,14 @@ class RandomService final : public Base<v1::RandomService> {
  public:
   using Base::Base;
 
-  grpc::ServerUnaryReactor* Generate(Context* context, const v1::GenerateRequest* request, v1::RandomResponse* response) override {
+  grpc::ServerUnaryReactor* Generate(Context* context, const v1::GenerateRequest* request,
+                                     v1::RandomResponse* response) override {
     return new UnaryReactor(entrance_, *context, "Generate", HandleGenerate, *request, *response);
   }
-  grpc::ServerWriteReactor<v1::RandomResponse>* Stream(Context* context, const v1::StreamRequest* request) override {
-    return new WriteReactor<v1::StreamRequest, v1::RandomResponse>(entrance_, *context, "Stream", HandleStream, *request);
+  grpc::ServerWriteReactor<v1::RandomResponse>* Stream(Context* context,
+                                                       const v1::StreamRequest* request) override {
+    return new WriteReactor<v1::StreamRequest, v1::RandomResponse>(entrance_, *context, "Stream",
+                                                                   HandleStream, *request);
   }
 };
 
@@ -104,11 +124,14 @@ class PrfService final : public Base<v1::PrfService> {
  public:
   using Base::Base;
 
-  grpc::ServerUnaryReactor* Evaluate(Context* context, const v1::EvaluateRequest* request, v1::EvaluateResponse* response) override {
+  grpc::ServerUnaryReactor* Evaluate(Context* context, const v1::EvaluateRequest* request,
+                                     v1::EvaluateResponse* response) override {
     return new UnaryReactor(entrance_, *context, "Evaluate", HandleEvaluate, *request, *response);
   }
-  grpc::ServerWriteReactor<v1::KeystreamResponse>* Keystream(Context* context, const v1::KeystreamRequest* request) override {
-    return new WriteReactor<v1::KeystreamRequest, v1::KeystreamResponse>(entrance_, *context, "Keystream", HandleKeystream, *request);
+  grpc::ServerWriteReactor<v1::KeystreamResponse>* Keystream(
+      Context* context, const v1::KeystreamRequest* request) override {
+    return new WriteReactor<v1::KeystreamRequest, v1::KeystreamResponse>(
+        entrance_, *context, "Keystream", HandleKeystream, *request);
   }
 };
 
@@ -116,8 +139,10 @@ class AdminService final : public Base<v1::AdminService> {
  public:
   using Base::Base;
 
-  grpc::ServerUnaryReactor* GetCacheStats(Context* context, const v1::GetCacheStatsRequest* request, v1::GetCacheStatsResponse* response) override {
-    return new UnaryReactor(entrance_, *context, "GetCacheStats", HandleGetCacheStats, *request, *response);
+  grpc::ServerUnaryReactor* GetCacheStats(Context* context, const v1::GetCacheStatsRequest* request,
+                                          v1::GetCacheStatsResponse* response) override {
+    return new UnaryReactor(entrance_, *context, "GetCacheStats", HandleGetCacheStats, *request,
+                            *response);
   }
 };
 

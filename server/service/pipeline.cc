@@ -62,7 +62,8 @@ absl::Status Pipeline::Admit(Call& call) {
   Snapshot::Pointer latest = snapshot();
   if (latest == call.snapshot_) return absl::OkStatus();
   call.snapshot_ = std::move(latest);
-  RIFFLE_ASSIGN_OR_RETURN(call.caller_, call.snapshot_->policy.Identify(call.transport_.identity()));
+  RIFFLE_ASSIGN_OR_RETURN(call.caller_,
+                          call.snapshot_->policy.Identify(call.transport_.identity()));
   call.record_.caller = call.caller_->name;
   if (!call.caller_->May(call.record_.method->operations)) {
     return absl::PermissionDeniedError(absl::StrCat(
@@ -84,7 +85,8 @@ absl::StatusOr<MemoryAccount::Reservation> Pipeline::ReserveMemory(size_t bytes)
   // A larger request may still run alone.
   MemoryAccount::Reservation memory = request_memory_.Reserve(std::min(bytes, budget));
   if (memory != nullptr) return memory;
-  return absl::ResourceExhaustedError("requests in progress hold all the memory for them; try again");
+  return absl::ResourceExhaustedError(
+      "requests in progress hold all the memory for them; try again");
 }
 
 absl::StatusOr<Pipeline::StreamPermit> Pipeline::OpenStream(Call& call) {
@@ -121,9 +123,9 @@ void Pipeline::Step(Call& call) {
   call.effort_ = *allowance.needed();
   const bool is_cold = call.effort_ == Effort::kCold;
   if ((is_cold ? cold_pool_ : bulk_pool_).TrySubmit(call)) return;
-  Finish(call, absl::ResourceExhaustedError(absl::StrCat(
-                   "the queue of ", limits_.max_queue, is_cold ? " uncached" : " large",
-                   " calls is full (max_queue); try again")));
+  Finish(call, absl::ResourceExhaustedError(absl::StrCat("the queue of ", limits_.max_queue,
+                                                         is_cold ? " uncached" : " large",
+                                                         " calls is full (max_queue); try again")));
 }
 
 void Pipeline::Finish(Call& call, const absl::Status& status) {

@@ -93,7 +93,8 @@ absl::StatusOr<Job> HandleKeystream(Call& call, const v1::KeystreamRequest& requ
                                               " bytes, and the request goes past that"));
   }
   RIFFLE_ASSIGN_OR_RETURN(auto prf, call.prf_keys().Get(*key, variant, PrfUse::kKeystream));
-  RIFFLE_ASSIGN_OR_RETURN(KeystreamReader reader, prf->OpenKeystream(request.nonce(), request.offset()));
+  RIFFLE_ASSIGN_OR_RETURN(KeystreamReader reader,
+                          prf->OpenKeystream(request.nonce(), request.offset()));
   response.set_key_version(key->number);
   std::string& data = *response.mutable_data();
   absl::Cleanup wipe = [&data] { Wipe(data.data(), data.size()); };

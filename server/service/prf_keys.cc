@@ -40,8 +40,9 @@ void PrfKeys::Trim(const Keyring& keyring) {
 
 void PrfKeys::TrimToBudget() {
   size_t bytes = 0;
-  entries_.remove_if(
-      [&](const Entry& entry) { return (bytes += entry.prf->key_bytes()) > account_.budget() / 4; });
+  entries_.remove_if([&](const Entry& entry) {
+    return (bytes += entry.prf->key_bytes()) > account_.budget() / 4;
+  });
 }
 
 }  // namespace riffle::server

@@ -22,7 +22,8 @@ absl::Status Quotas::Charge(const Caller& caller, uint64_t values, uint64_t byte
                        double& level) {
     if (!rate.has_value()) return absl::OkStatus();
     const double burst = static_cast<double>(*rate) * quota.burst_seconds;
-    level = std::max(0.0, level - seconds * static_cast<double>(*rate)) + static_cast<double>(amount);
+    level =
+        std::max(0.0, level - seconds * static_cast<double>(*rate)) + static_cast<double>(amount);
     if (level <= burst) return absl::OkStatus();
     return absl::ResourceExhaustedError(absl::StrCat(
         "caller ", caller.name, " is over its quota of ", *rate, " ", unit, " a second",

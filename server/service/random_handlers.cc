@@ -34,7 +34,8 @@ struct Draw {
 };
 
 absl::StatusOr<Draw> DrawFrom(Kind kind, const v1::Range& range) {
-  RIFFLE_ASSIGN_OR_RETURN(const IntegerRange checked, IntegerRange::Create(range.min(), range.max()));
+  RIFFLE_ASSIGN_OR_RETURN(const IntegerRange checked,
+                          IntegerRange::Create(range.min(), range.max()));
   return Draw{kind, checked};
 }
 
@@ -63,7 +64,8 @@ class Source {
       RIFFLE_ASSIGN_OR_RETURN(source->unseeded_, UnseededStream::Create());
       return source;
     }
-    const std::span bytes(reinterpret_cast<const uint8_t*>(seed->value().data()), seed->value().size());
+    const std::span bytes(reinterpret_cast<const uint8_t*>(seed->value().data()),
+                          seed->value().size());
     RIFFLE_ASSIGN_OR_RETURN(source->seeded_, SeededStream::Create(bytes, seed->substream()));
     if (seed->position() > kMaxPosition) {
       return absl::InvalidArgumentError("the position is over the limit of 2^40; use substreams");
@@ -152,14 +154,16 @@ absl::StatusOr<Job> HandleGenerate(Call& call, const v1::GenerateRequest& reques
   }
   if (draw.kind == Kind::kSample) RIFFLE_RETURN_IF_ERROR(draw.range->CheckSampleSize(count));
   if (count > limit) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "the request is over the limit of ", limit, draw.kind == Kind::kBytes ? " bytes" : " numbers",
-        " in a reply; ", draw.kind == Kind::kSample ? "use Encrypt on 0, 1, 2..." : "use Stream"));
+    return absl::InvalidArgumentError(
+        absl::StrCat("the request is over the limit of ", limit,
+                     draw.kind == Kind::kBytes ? " bytes" : " numbers", " in a reply; ",
+                     draw.kind == Kind::kSample ? "use Encrypt on 0, 1, 2..." : "use Stream"));
   }
   RIFFLE_RETURN_IF_ERROR(call.Reserve(
       count * (2 * draw.value_bytes() + (draw.kind == Kind::kSample ? kSampledValueMemory : 0))));
   RIFFLE_ASSIGN_OR_RETURN(
-      auto source, Source::Open(call, request.has_seed() ? &request.seed() : nullptr, draw, response));
+      auto source,
+      Source::Open(call, request.has_seed() ? &request.seed() : nullptr, draw, response));
   return [&call, count, source = std::move(source)](Allowance& allowance) {
     return source->Fill(call, count, allowance);
   };
@@ -169,7 +173,8 @@ absl::StatusOr<Job> HandleStream(Call& call, const v1::StreamRequest& request,
                                  v1::RandomResponse& response) {
   RIFFLE_ASSIGN_OR_RETURN(const Draw draw, StreamableDraw(request));
   RIFFLE_ASSIGN_OR_RETURN(
-      auto source, Source::Open(call, request.has_seed() ? &request.seed() : nullptr, draw, response));
+      auto source,
+      Source::Open(call, request.has_seed() ? &request.seed() : nullptr, draw, response));
   return [&, chunk = kStreamChunkBytes / draw.value_bytes(), left = request.count(),
           source = std::move(source)](Allowance& allowance) mutable {
     const size_t count = request.has_count() ? std::min(left, chunk) : chunk;

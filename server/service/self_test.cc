@@ -84,7 +84,8 @@ absl::Status TestSimpira(const KeyVersion& key) {
   RIFFLE_ASSIGN_OR_RETURN(const WideBlockCipher cipher,
                           WideBlockCipher::Derive(*key.deriver, block.size(), ""));
   cipher.Apply(Direction::kForward, {{block.data()}});
-  return ExpectHex("Simpira", block, "02dc1b7608445ce22e14ea5734262d6ce5ada22bde0d22f5fa50212e21453f78");
+  return ExpectHex("Simpira", block,
+                   "02dc1b7608445ce22e14ea5734262d6ce5ada22bde0d22f5fa50212e21453f78");
 }
 
 absl::Status TestRanden() {

@@ -64,11 +64,13 @@ template <typename Request>
 absl::StatusOr<Batch> Gather(Call& call, const Request& request, ProfileResolver& resolver,
                              Results& results) {
   size_t bytes = request.tweak().size();
-  for (const v1::TokenItem& item : request.items()) bytes += item.value().size() + item.tweak().size();
+  for (const v1::TokenItem& item : request.items())
+    bytes += item.value().size() + item.tweak().size();
   RIFFLE_RETURN_IF_ERROR(call.AdmitBatch(request.items_size(), bytes));
   // An empty batch checks a profile, and gets its fingerprint.
   if (request.items().empty() && !request.profile().empty()) {
-    RIFFLE_RETURN_IF_ERROR(resolver.Resolve(request.profile(), request.key_version(), true).status());
+    RIFFLE_RETURN_IF_ERROR(
+        resolver.Resolve(request.profile(), request.key_version(), true).status());
   }
   Batch batch;
   batch.items.reserve(request.items_size());
@@ -106,7 +108,8 @@ absl::Status AddOtherVersions(Call& call, ProfileResolver& resolver, Batch& batc
       added_bytes += batch.inputs[i].value.size();
     }
   }
-  RIFFLE_RETURN_IF_ERROR(WithContext("for the other versions", call.AdmitBatch(added, added_bytes)));
+  RIFFLE_RETURN_IF_ERROR(
+      WithContext("for the other versions", call.AdmitBatch(added, added_bytes)));
   for (size_t i = 0; i < count; ++i) {
     TokenInput input = batch.inputs[i];
     for (const Profile::Version& version : input.profile->versions()) {
@@ -142,8 +145,9 @@ void Deliver(Call& call, const Batch& batch, Results& results) {
 
 template <typename Response>
 void NoteMode(Call& call, Response& response) {
-  const bool constant_time = !response.profiles().empty() &&
-                             std::ranges::all_of(response.profiles(), &v1::ProfileUse::constant_time);
+  const bool constant_time =
+      !response.profiles().empty() &&
+      std::ranges::all_of(response.profiles(), &v1::ProfileUse::constant_time);
   response.set_constant_time(constant_time);
   call.record().constant_time = constant_time;
 }
@@ -197,11 +201,13 @@ absl::StatusOr<Job> HandleTokenize(Call& call, const v1::TokenizeRequest& reques
                                    v1::TokenizeResponse& response) {
   ProfileResolver resolver =
       MakeResolver(call, request, response, Operation::kTokenize, Direction::kForward);
-  RIFFLE_ASSIGN_OR_RETURN(Batch batch, Gather(call, request, resolver, *response.mutable_results()));
+  RIFFLE_ASSIGN_OR_RETURN(Batch batch,
+                          Gather(call, request, resolver, *response.mutable_results()));
   if (request.all_versions()) RIFFLE_RETURN_IF_ERROR(AddOtherVersions(call, resolver, batch));
   NoteMode(call, response);
   return [&, batch = std::move(batch)](Allowance& allowance) mutable {
-    RIFFLE_RETURN_IF_ERROR(batch.Run(call, Direction::kForward, request.constant_time(), allowance));
+    RIFFLE_RETURN_IF_ERROR(
+        batch.Run(call, Direction::kForward, request.constant_time(), allowance));
     batch.Count(call, Operation::kTokenize);
     Deliver(call, batch, *response.mutable_results());
     return absl::OkStatus();
@@ -210,13 +216,16 @@ absl::StatusOr<Job> HandleTokenize(Call& call, const v1::TokenizeRequest& reques
 
 absl::StatusOr<Job> HandleDetokenize(Call& call, const v1::DetokenizeRequest& request,
                                      v1::DetokenizeResponse& response) {
-  const Operation operation = request.has_reveal_last() ? Operation::kReveal : Operation::kDetokenize;
+  const Operation operation =
+      request.has_reveal_last() ? Operation::kReveal : Operation::kDetokenize;
   ProfileResolver resolver =
       MakeResolver(call, request, response, operation, Direction::kInverse, request.reveal_last());
-  RIFFLE_ASSIGN_OR_RETURN(Batch batch, Gather(call, request, resolver, *response.mutable_results()));
+  RIFFLE_ASSIGN_OR_RETURN(Batch batch,
+                          Gather(call, request, resolver, *response.mutable_results()));
   NoteMode(call, response);
   return [&, operation, batch = std::move(batch)](Allowance& allowance) mutable {
-    RIFFLE_RETURN_IF_ERROR(batch.Run(call, Direction::kInverse, request.constant_time(), allowance));
+    RIFFLE_RETURN_IF_ERROR(
+        batch.Run(call, Direction::kInverse, request.constant_time(), allowance));
     batch.Count(call, operation);
     if (operation == Operation::kReveal) MaskOutputs(batch, request.reveal_last());
     Deliver(call, batch, *response.mutable_results());

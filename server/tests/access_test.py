@@ -118,7 +118,11 @@ def test_mutual_tls_knows_callers_by_uri_or_dns_name(site):
             {"name": "edge", "address": "127.0.0.1:0", "tls": tls},
         ],
         callers=[
-            {"name": "web", "certificate_names": ["spiffe://test/web"], "grants": [grant("tokenize")]},
+            {
+                "name": "web",
+                "certificate_names": ["spiffe://test/web"],
+                "grants": [grant("tokenize")],
+            },
             {"name": "jobs", "certificate_names": ["jobs.test"], "grants": [grant("detokenize")]},
             bearer("script", grant("tokenize")),
         ],
@@ -140,10 +144,14 @@ def test_mutual_tls_knows_callers_by_uri_or_dns_name(site):
 
     flags = ["--profile", "card", "--ca", "ca.crt", "--server"]
     identity = ["--cert", "app.crt", "--cert-key", "app.key"]
-    output = riffle("detokenize", *identity, *flags, server.address("mesh"), CARD_TOKEN, cwd=site.folder)
+    output = riffle(
+        "detokenize", *identity, *flags, server.address("mesh"), CARD_TOKEN, cwd=site.folder
+    )
     assert output[0] == CARD + "\n"
     (site.folder / "token").write_text("script\n")
-    output = riffle("tokenize", "--token-file", "token", *flags, server.address("edge"), CARD, cwd=site.folder)
+    output = riffle(
+        "tokenize", "--token-file", "token", *flags, server.address("edge"), CARD, cwd=site.folder
+    )
     assert output[0] == CARD_TOKEN + "\n"
 
 

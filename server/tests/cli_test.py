@@ -18,9 +18,18 @@ def test_a_failed_value_leaves_an_empty_line(via):
     lines = f"\ufeff{CARD}\r\n42x\n\n".encode() + b"\xff\n" + CARD.encode()
     output, errors = riffle(*command, stdin=lines, status=1)
     assert output == f"{CARD_TOKEN}\n\n\n\n{CARD_TOKEN}\n"
-    for cause in ("line 2: character 3", "line 3: the value is empty", "line 4: ", "UTF-8", "3 of 5"):
+    for cause in (
+        "line 2: character 3",
+        "line 3: the value is empty",
+        "line 4: ",
+        "UTF-8",
+        "3 of 5",
+    ):
         assert cause in errors
-    assert riffle("detokenize", *via, "--profile", "card", "--constant-time", CARD_TOKEN)[0] == CARD + "\n"
+    assert (
+        riffle("detokenize", *via, "--profile", "card", "--constant-time", CARD_TOKEN)[0]
+        == CARD + "\n"
+    )
 
 
 def test_each_line_is_answered_before_the_next_is_typed(shared):
@@ -36,7 +45,9 @@ def test_a_large_input_is_split_and_keeps_its_order(via):
     shuffled = riffle("encrypt", *via, "--domain", 60_000, stdin=numbers)[0]
     assert shuffled != numbers and sorted(shuffled.split()) == sorted(numbers.split())
     assert riffle("decrypt", *via, "--domain", 60_000, stdin=shuffled)[0] == numbers
-    output, errors = riffle("tokenize", *via, "--profile", "digits", stdin="7\n" * 25_000 + "x\n7\n", status=1)
+    output, errors = riffle(
+        "tokenize", *via, "--profile", "digits", stdin="7\n" * 25_000 + "x\n7\n", status=1
+    )
     assert output == "1\n" * 25_000 + "\n1\n" and "line 25001" in errors
 
 
@@ -44,7 +55,9 @@ def test_known_answers_of_the_other_commands(via):
     def output(*arguments):
         return riffle(*arguments, *via)[0].split()
 
-    assert output("encrypt", "--domain", 10**6, "--engine", "ff1", "--tweak", "tenant-7", "007") == ["92850"]
+    assert output(
+        "encrypt", "--domain", 10**6, "--engine", "ff1", "--tweak", "tenant-7", "007"
+    ) == ["92850"]
     block = VECTORS["encrypt_block"][-1]
     assert output("encrypt-block", "--tweak", "row-1", block["block"]) == [block["result"]]
     assert output("decrypt-block", "--tweak", "row-1", block["result"].upper()) == [block["block"]]
@@ -53,10 +66,18 @@ def test_known_answers_of_the_other_commands(via):
     stream = VECTORS["keystream"][0]
     flags = ["--variant", "bch", "--nonce", stream["nonce"], "--offset", 3, "--hex"]
     assert output("keystream", 9, *flags) == [stream["bytes"][6:24]]
-    assert output("random", "bytes", 9, "--seed", "07", "--hex") == [VECTORS["random_bytes"][0]["bytes"][:18]]
+    assert output("random", "bytes", 9, "--seed", "07", "--hex") == [
+        VECTORS["random_bytes"][0]["bytes"][:18]
+    ]
     dice = VECTORS["random_integers"][-1]
-    assert output("random", "integers", 8, "--min", dice["min"], "--max", dice["max"], "--seed", "07") == dice["values"]
-    assert output("random", "shuffle", "--min", 0, "--max", 9, "--seed", "07") == VECTORS["random_sample"][0]["values"]
+    assert (
+        output("random", "integers", 8, "--min", dice["min"], "--max", dice["max"], "--seed", "07")
+        == dice["values"]
+    )
+    assert (
+        output("random", "shuffle", "--min", 0, "--max", 9, "--seed", "07")
+        == VECTORS["random_sample"][0]["values"]
+    )
     assert all(0 <= float(number) < 1 for number in output("random", "doubles", 5))
 
 
@@ -95,7 +116,9 @@ def test_json_lines_keep_numbers_as_numbers(via):
     user = json.loads(tokens)["user"]
     assert (user["card"], user["email"], type(user["id"])) == (CARD_TOKEN, None, int)
     assert riffle("detokenize", *flags, "--field", "user.id=count", stdin=tokens)[0] == line
-    assert "number" in riffle("tokenize", *flags, "--field", "user.id=digits", stdin=line, status=1)[1]
+    assert (
+        "number" in riffle("tokenize", *flags, "--field", "user.id=digits", stdin=line, status=1)[1]
+    )
 
 
 def test_a_bad_cell_stops_the_run_or_is_blanked(via, tmp_path):
@@ -110,7 +133,9 @@ def test_a_bad_cell_stops_the_run_or_is_blanked(via, tmp_path):
 
 def test_explain_gives_the_domain_engine_and_warning(via):
     text = riffle("explain", *via, "--profile", "card")[0]
-    assert all(fact in text for fact in ("100000", "fastprp", "Fingerprint", "small enough to guess"))
+    assert all(
+        fact in text for fact in ("100000", "fastprp", "Fingerprint", "small enough to guess")
+    )
     assert "uuid" in riffle("explain", *via)[0]
 
 
@@ -118,7 +143,10 @@ def test_bitperm_prints_the_papers_example():
     program = riffle("bitperm", "--method", "grp", "5,0,1,2,4,3,7,6")[0]
     assert "11101010" in program and "10100001" in program
     assert "uint8_t" in riffle("bitperm", "--emit", "c", "5,0,1,2,4,3,7,6")[0]
-    assert "index 3 is repeated" in riffle("bitperm", "--method", "grp", "0,1,2,3,3,5,6,7", status=1)[1]
+    assert (
+        "index 3 is repeated"
+        in riffle("bitperm", "--method", "grp", "0,1,2,3,3,5,6,7", status=1)[1]
+    )
 
 
 @pytest.mark.parametrize(
@@ -149,5 +177,7 @@ def test_a_missing_server_is_named(tmp_path):
 
 @pytest.mark.parametrize("program", ["riffle", "riffled"])
 def test_version_and_help(program):
-    assert subprocess.check_output([BIN / program, "--version"], text=True).startswith(program + " 0.")
+    assert subprocess.check_output([BIN / program, "--version"], text=True).startswith(
+        program + " 0."
+    )
     assert "--help" in subprocess.check_output([BIN / program, "--help"], text=True)

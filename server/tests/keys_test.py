@@ -94,10 +94,14 @@ def test_replicas_at_different_steps_of_a_rotation_refuse_but_never_disagree(sit
 
 
 def test_retokenize_moves_between_profiles_and_tweaks(client):
-    moved = client.values("Retokenize", [CARD_TOKEN], profile="card", to_profile="tenant", to_tweak="a")
+    moved = client.values(
+        "Retokenize", [CARD_TOKEN], profile="card", to_profile="tenant", to_tweak="a"
+    )
     moved = client.values("Retokenize", moved, profile="tenant", tweak="a", to_tweak="b")
     assert client.values("Detokenize", moved, profile="tenant", tweak="b") == [CARD]
-    bad, unfit = client.call("Retokenize", ["4x", CARD_TOKEN], profile="card", to_profile="ssn").results
+    bad, unfit = client.call(
+        "Retokenize", ["4x", CARD_TOKEN], profile="card", to_profile="ssn"
+    ).results
     assert bad.error.position == 2
     assert unfit.error.message == "the new profile does not accept the value"
 
@@ -106,7 +110,9 @@ def test_retokenizing_a_file_updates_its_version_column(site):
     site.key("rotate")
     flags = ["--config", site.config_path, "--csv", "-", "--column", "card=card"]
     flags += ["--version-column", "v"]
-    moved = riffle("retokenize", *flags, "--to-key-version", 2, stdin=f"card,v\n{CARD_TOKEN},1\n")[0]
+    moved = riffle("retokenize", *flags, "--to-key-version", 2, stdin=f"card,v\n{CARD_TOKEN},1\n")[
+        0
+    ]
     assert moved.endswith(",2\n") and CARD_TOKEN not in moved and CARD not in moved
     assert riffle("detokenize", *flags, stdin=moved)[0] == f"card,v\n{CARD},2\n"
 
@@ -126,7 +132,9 @@ def test_a_pinned_fingerprint_turns_a_wrong_key_into_an_error(site):
     del site.profile("card")["fingerprint"]
     site.configure()
     pinned = {"profile": "card", "expected_fingerprints": [fingerprint]}
-    assert site.start().client.error("Detokenize", [CARD_TOKEN], **pinned)[0] == "FAILED_PRECONDITION"
+    assert (
+        site.start().client.error("Detokenize", [CARD_TOKEN], **pinned)[0] == "FAILED_PRECONDITION"
+    )
 
 
 def test_unsafe_or_broken_changes_are_refused_while_the_old_state_serves(site):
@@ -138,7 +146,11 @@ def test_unsafe_or_broken_changes_are_refused_while_the_old_state_serves(site):
         (site.keyring_path, keyring.replace("AAEC", "AAED"), "has new bytes"),
         (site.keyring_path, keyring.replace("version: 2", "version: 3"), "is gone"),
         (site.keyring_path, keyring[:-30], "secret"),
-        (site.config_path, config.replace(card, card + "  eight_digit_bin: true\n"), "card would change"),
+        (
+            site.config_path,
+            config.replace(card, card + "  eight_digit_bin: true\n"),
+            "card would change",
+        ),
         (site.config_path, config.replace(ssn, ssn + "  key_version: 2\n"), "ssn would change"),
         (site.config_path, config.replace("riffle.sock", "other.sock"), "needs a restart"),
         (site.config_path, config + "profils: []\n", "unknown field profils"),
@@ -182,7 +194,10 @@ def test_keys_profiles_and_certificates_follow_repeated_volume_swaps(site):
     def publish(authority, **overrides):
         certificate, key = authority.issue()
         files = {"tls.crt": certificate, "tls.key": key, "ca.crt": authority.pem}
-        files |= {"riffle.yaml": yaml.safe_dump(config), "keyring.yaml": site.keyring_path.read_text()}
+        files |= {
+            "riffle.yaml": yaml.safe_dump(config),
+            "keyring.yaml": site.keyring_path.read_text(),
+        }
         volume.update(files | overrides)
 
     def connect(authority):
@@ -198,7 +213,9 @@ def test_keys_profiles_and_certificates_follow_repeated_volume_swaps(site):
         for version in (2, 3, 4):
             retired, authority = authority, Authority()
             riffle("key", "rotate", "--keyring", site.keyring_path)
-            config["profiles"].append({"name": f"v{version}", "format": "card", "key_version": version})
+            config["profiles"].append(
+                {"name": f"v{version}", "format": "card", "key_version": version}
+            )
             with server.reloading():
                 publish(authority)
             assert connect(authority).values("Tokenize", [CARD], profile=f"v{version}")

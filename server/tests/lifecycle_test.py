@@ -97,7 +97,13 @@ def test_no_core_dumps_and_the_keyring_is_locked(site):
         ("keyring: " + "[" * 100_000, "nesting"),
         ("#" * 2 * MIB, "1048576"),
         (
-            "callers: [&c {grants: [&g {keys: [" + "k," * 99 + "]}" + ",*g" * 99 + "]}" + ",*c" * 99 + "]",
+            "callers: [&c {grants: [&g {keys: ["
+            + "k," * 99
+            + "]}"
+            + ",*g" * 99
+            + "]}"
+            + ",*c" * 99
+            + "]",
             "100,000 values",
         ),
     ],
@@ -133,7 +139,10 @@ def test_each_limit_is_named_when_it_is_passed(site):
     client = site.start().client
     assert "100 (max_batch)" in client.error("Tokenize", ["1"] * 101, profile="digits")[1]
     assert "65536" in client.error("Tokenize", ["1" * 70_000], profile="digits")[1]
-    assert "1024 bytes" in client.call("Tokenize", ["1" * 1025], profile="digits").results[0].error.message
+    assert (
+        "1024 bytes"
+        in client.call("Tokenize", ["1" * 1025], profile="digits").results[0].error.message
+    )
     assert "1024 bytes" in client.error("Encrypt", [1], domain=10, tweak="t" * 1025)[1]
     streams = [client.call("Stream", bytes={}) for _ in range(2)]
     assert all(next(stream).data for stream in streams)
@@ -159,5 +168,8 @@ def test_overload_is_refused_while_health_stays_green(site):
     cards = request("Tokenize", ["4242424242424242"] * 10_000, profile="card")
     calls = [server.client.stub("Tokenize").future(cards) for _ in range(40)]
     assert server.client.is_serving()
-    assert {call.code() for call in calls} == {grpc.StatusCode.OK, grpc.StatusCode.RESOURCE_EXHAUSTED}
+    assert {call.code() for call in calls} == {
+        grpc.StatusCode.OK,
+        grpc.StatusCode.RESOURCE_EXHAUSTED,
+    }
     assert server.client.stub("Tokenize")(cards).results

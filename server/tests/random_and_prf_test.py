@@ -103,7 +103,9 @@ def test_a_far_resume_stops_at_its_deadline(shared, client):
     far = SEED | {"position": 2**40}
     assert client.error("Generate", bytes={}, count=1, seed=far, timeout=0.2)[0][:4] == "DEAD"
     metric = shared.server.metric
-    wait_until(lambda: metric("riffle_requests_total", method="Generate", code="DEADLINE_EXCEEDED"), 5)
+    wait_until(
+        lambda: metric("riffle_requests_total", method="Generate", code="DEADLINE_EXCEEDED"), 5
+    )
 
 
 def test_prf_inputs_of_mixed_sizes(client):

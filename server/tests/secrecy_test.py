@@ -35,7 +35,11 @@ def marked_requests(name):
             text = MARK.encode() if field.type == field.TYPE_BYTES else MARK
             marked[field.name] = [text] if field.is_repeated else text
     for field in marked.keys() & fields.keys():
-        yield valid | ({"items": [{"value": MARK}]} if "items" in fields else {}) | {field: marked[field]}
+        yield (
+            valid
+            | ({"items": [{"value": MARK}]} if "items" in fields else {})
+            | {field: marked[field]}
+        )
 
 
 def errors_of(client, name, **fields):
@@ -68,7 +72,11 @@ def test_no_plaintext_in_errors_logs_audit_or_metrics(site):
         for fields in marked_requests(name):
             errors += errors_of(client, name, **fields)
     for profile in site.config["profiles"]:
-        for name, constant_time in [("Tokenize", False), ("Detokenize", True), ("Retokenize", False)]:
+        for name, constant_time in [
+            ("Tokenize", False),
+            ("Detokenize", True),
+            ("Retokenize", False),
+        ]:
             options = {"profile": profile["name"], "constant_time": constant_time}
             errors += errors_of(server.client, name, values=VALUES, **options)
     not_utf8 = b"\x12\x0a\x0a\x08" + MARK.encode() + b"\xff"

@@ -24,7 +24,9 @@ def test_golden_tokens_of_every_format_through_the_configuration(site):
     site.configure(profiles=[profile | {"warm": ["none"]} for profile in profiles])
     client = site.start().client
     for profile in golden:
-        values, tokens = ([case[field] for case in profile["cases"]] for field in ("value", "token"))
+        values, tokens = (
+            [case[field] for case in profile["cases"]] for field in ("value", "token")
+        )
         assert client.values("Tokenize", values, profile=profile["name"]) == tokens
 
 
@@ -50,7 +52,9 @@ def test_bad_integers(client):
 def test_known_blocks_in_one_batch_with_a_bad_one(client):
     for tweak in ("", "row-1"):
         vectors = [vector for vector in VECTORS["encrypt_block"] if vector["tweak"] == tweak]
-        plain, cipher = ([bytes.fromhex(v[field]) for v in vectors] for field in ("block", "result"))
+        plain, cipher = (
+            [bytes.fromhex(v[field]) for v in vectors] for field in ("block", "result")
+        )
         results = client.call("EncryptBlock", blocks=[bytes(17), *plain], tweak=tweak).results
         assert results[0].error.reason == WRONG_LENGTH and "16" in results[0].error.message
         assert [result.block for result in results[1:]] == cipher

@@ -1,0 +1,85 @@
+// What needs no server. The command line's tests cover the rest, on a real one.
+
+#include <atomic>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "client/cpp/batches.h"
+#include "client/cpp/call_merger.h"
+#include "core/testing/testing.h"
+
+namespace riffle::client {
+namespace {
+
+using Results = absl::StatusOr<CallMerger::Results>;
+
+v1::TokenizeRequest RequestOf(int count) {
+  v1::TokenizeRequest request;
+  for (int i = 0; i < count; ++i) request.add_items()->set_value(absl::StrCat(i));
+  return request;
+}
+
+v1::TokenizeResponse Echo(const v1::TokenizeRequest& request, const std::string& fingerprint) {
+  v1::TokenizeResponse response;
+  for (const v1::TokenItem& item : request.items()) response.add_results()->set_value(item.value());
+  response.add_profiles()->set_fingerprint(fingerprint);
+  return response;
+}
+
+TEST(BatchesTest, SplitsAndJoinsInOrderAroundInvalidText) {
+  v1::TokenizeRequest request = RequestOf(2 * kMaxPieceItems + 1);
+  request.mutable_items(kMaxPieceItems + 5)->set_value("\xff");
+  int pieces = 0;
+  const auto send = [&](const v1::TokenizeRequest& piece) {
+    ++pieces;
+    return Echo(piece, "same");
+  };
+  ASSERT_OK_AND_ASSIGN(const auto response, SendTokenItems<v1::TokenizeResponse>(request, send));
+  EXPECT_EQ(pieces, 3);
+  EXPECT_EQ(response.profiles_size(), 1);
+  EXPECT_EQ(response.results(2 * kMaxPieceItems).value(), absl::StrCat(2 * kMaxPieceItems));
+  const v1::ItemError& error = response.results(kMaxPieceItems + 5).error();
+  EXPECT_EQ(error.reason(), v1::ERROR_REASON_INVALID_UTF8);
+  EXPECT_EQ(error.index(), kMaxPieceItems + 5U);
+}
+
+TEST(BatchesTest, RefusesPiecesFromReplicasWithDifferentKeys) {
+  v1::TokenizeRequest request = RequestOf(kMaxPieceItems + 1);
+  const auto send = [](const v1::TokenizeRequest& piece) {
+    return Echo(piece, piece.items(0).value());
+  };
+  EXPECT_THAT(SendTokenItems<v1::TokenizeResponse>(request, send),
+              StatusIs(absl::StatusCode::kFailedPrecondition, "replicas"));
+}
+
+TEST(CallMergerTest, EachCallerGetsItsOwnAnswerOrItsOwnProfilesError) {
+  constexpr int kCallers = 32;
+  constexpr int kCalls = 50;
+  CallMerger merger;
+  std::atomic<int> sends = 0;
+  const auto call_often = [&](int caller) {
+    const bool is_denied = caller == 0;
+    const auto send = [&](const CallMerger::Items& items) -> Results {
+      if (is_denied) return absl::PermissionDeniedError("no");
+      ++sends;
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      CallMerger::Results results;
+      for (const v1::TokenItem& item : items) results.Add()->set_value(item.value());
+      return results;
+    };
+    for (int i = 0; i < kCalls; ++i) {
+      v1::TokenItem item;
+      item.set_value(absl::StrCat(caller, "/", i));
+      const auto result = merger.Call(is_denied ? "denied" : "allowed", item, send);
+      ASSERT_EQ(result.value_or(v1::TokenResult()).value(), is_denied ? "" : item.value());
+    }
+  };
+  std::vector<std::jthread> callers;
+  while (callers.size() < kCallers) callers.emplace_back(call_often, callers.size());
+  callers.clear();
+  EXPECT_LT(sends, (kCallers - 1) * kCalls);
+}
+
+}  // namespace
+}  // namespace riffle::client
