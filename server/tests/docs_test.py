@@ -1,0 +1,87 @@
+"""Runs the commands that the README and the manual show."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+
+import pytest
+import yaml
+from authority import Authority
+from harness import BIN, ROOT, riffle
+
+CUSTOMERS = "ssn,card\n001-01-0001,4242424242424242\n"
+
+
+def blocks(page, language="sh"):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def run(script, folder):
+    environment = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
+    command = ["bash", "-euo", "pipefail", "-c", script + "\nwait"]
+    options = {"cwd": folder, "env": environment, "text": True, "start_new_session": True}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, **options) as shell:
+        try:
+            output = shell.communicate(timeout=120)[0]
+        except subprocess.TimeoutExpired:
+            os.killpg(shell.pid, signal.SIGKILL)
+            raise
+    assert shell.returncode == 0
+    return output
+
+
+def test_the_readme(site):
+    opening, own_file, usage = blocks("README.md")
+    for command in re.findall(r"^\./dev \w+", opening, re.MULTILINE):
+        assert command in (ROOT / ".ci/run").read_text()
+
+    (site.folder / "customers.csv").write_text(CUSTOMERS)
+    output = run(usage, site.folder)
+    assert "4242 4242 4242 4242\n" in output and output.endswith(CUSTOMERS)
+
+    demo = [sys.executable, "-m", "tools.demo", *own_file.split()[2:]]
+    environment = os.environ | {"RIFFLE_CALLER_DIR": str(site.folder)}
+    output = subprocess.check_output(demo, cwd=ROOT, env=environment, text=True)
+    assert "Restored byte for byte: yes" in output
+
+
+def test_the_rotation_runbook(site):
+    riffle("init", site.folder / "my-riffle")
+    site.config_path = site.folder / "my-riffle/riffle.yaml"
+    site.start()
+    table = ["--config", site.config_path, "--column", "card=card", "--csv"]
+    riffle("tokenize", *table, "-", "--output", site.folder / "tokens.csv", stdin=CUSTOMERS)
+    output = run(blocks("docs/keys.md")[0], site.folder)
+    assert re.search(r"^2:\d{16}\t1:\d{16}$", output, re.MULTILINE)
+    moved = riffle("detokenize", *table, site.folder / "tokens-v2.csv", "--key-version", 2)
+    assert moved[0] == CUSTOMERS
+    assert "disabled" in riffle("detokenize", *table, site.folder / "tokens.csv", status=1)[1]
+
+
+@pytest.mark.parametrize("page", ["random.md", "prf.md", "wide-blocks.md"])
+def test_the_commands_of_each_algorithms_page(site, page):
+    scripts = [script for script in blocks(f"docs/{page}") if "--config riffle.yaml" in script]
+    assert scripts and all(run(script, site.folder) for script in scripts)
+
+
+def test_the_example_configuration_loads(site):
+    authority = Authority()
+    files = zip(["tls.crt", "tls.key", "ca.crt"], [*authority.issue(), authority.pem], strict=True)
+    for name, text in files:
+        (site.folder / name).write_text(text)
+    example = re.sub(r"0\.0\.0\.0:\d+", "127.0.0.1:0", blocks("docs/configuration.md", "yaml")[0])
+    site.configure(**yaml.safe_load(example))
+    assert site.start().address("mesh")
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), (page.name, path)
+            if anchor:
+                titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+                anchors = [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+                assert anchor in anchors, (page.name, path, anchor)
