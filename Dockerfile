@@ -1,0 +1,25 @@
+# Needs bash, and python3 with pip. The compiler comes from the locked toolchain.
+ARG BUILD_IMAGE=docker.io/library/python:3.13-slim-bookworm
+# Needs glibc 2.28 or later, and the system's authorities if Vault's certificate is from one.
+ARG RUNTIME_IMAGE=gcr.io/distroless/base-nossl-debian12:nonroot
+
+FROM ${BUILD_IMAGE} AS build
+WORKDIR /src
+# A layer of its own, so that a change to the source does not install the tools again.
+COPY tools/toolchain tools/toolchain
+RUN bash -c 'source tools/toolchain/toolchain.sh && toolchain_prefix build && toolchain_prefix package'
+COPY . .
+RUN ./dev build && tools/bazel shutdown && mkdir -p /opt/riffle && \
+    tar -xzf "$(tools/package.sh)" --strip-components=1 -C /opt/riffle
+
+FROM ${RUNTIME_IMAGE}
+LABEL org.opencontainers.image.title="Riffle" \
+      org.opencontainers.image.description="Format-preserving tokenization over gRPC" \
+      org.opencontainers.image.licenses="Apache-2.0"
+# Root owns every file, so the server cannot change its own.
+COPY --from=build /opt/riffle /opt/riffle
+ENV PATH=/opt/riffle/bin:/usr/bin:/bin
+# A number, so that Kubernetes can check runAsNonRoot.
+USER 65532:65532
+ENTRYPOINT ["/opt/riffle/bin/riffled"]
+CMD ["--config=/etc/riffle/riffle.yaml"]

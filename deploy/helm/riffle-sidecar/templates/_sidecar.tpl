@@ -1,0 +1,79 @@
+{{/* Include each with the root context. ../../example/templates/job.yaml shows where. */}}
+
+{{- define "riffle-sidecar.podLabels" -}}
+riffle-metrics: enabled
+{{- end }}
+
+{{- define "riffle-sidecar.configMapName" -}}
+{{ .Release.Name }}-{{ .Chart.Name }}-riffle
+{{- end }}
+
+{{- define "riffle-sidecar.configMap" -}}
+{{- $values := index .Values "riffle-sidecar" -}}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ include "riffle-sidecar.configMapName" . }}
+data:
+  riffle.yaml: {{ toJson $values.config }}
+{{- end }}
+
+{{/* For each container that may call Riffle. */}}
+{{- define "riffle-sidecar.volumeMount" -}}
+- {name: riffle-socket, mountPath: /run/riffle, readOnly: true}
+{{- end }}
+
+{{/* Goes first in initContainers, so that the others can call it too. */}}
+{{- define "riffle-sidecar.container" -}}
+{{- $values := index .Values "riffle-sidecar" -}}
+- name: riffle
+  image: {{ quote $values.image }}
+  restartPolicy: Always
+  args:
+    - --config=/etc/riffle/riffle.yaml
+    - --metrics-listen=0.0.0.0:{{ $values.metricsPort }}
+    - --health-listen=0.0.0.0:{{ $values.healthPort }}
+    - --memory-limit-file=/etc/riffle-limits/memory
+  ports:
+    - {name: riffle-metrics, containerPort: {{ $values.metricsPort }} }
+  startupProbe:
+    grpc: {port: {{ $values.healthPort }} }
+    periodSeconds: 1
+    failureThreshold: 300
+  livenessProbe:
+    grpc: {port: {{ $values.healthPort }}, service: liveness}
+    timeoutSeconds: 5
+  resources: {{ toJson $values.resources }}
+  securityContext:
+    runAsNonRoot: true
+    {{- with $values.user }}
+    runAsUser: {{ int64 . }}
+    runAsGroup: {{ int64 . }}
+    {{- end }}
+    readOnlyRootFilesystem: true
+    allowPrivilegeEscalation: false
+    capabilities: {drop: [ALL]}
+    seccompProfile: {type: RuntimeDefault}
+  volumeMounts:
+    - {name: riffle-socket, mountPath: /run/riffle}
+    - {name: riffle-config, mountPath: /etc/riffle, readOnly: true}
+    - {name: riffle-limits, mountPath: /etc/riffle-limits, readOnly: true}
+{{- end }}
+
+{{- define "riffle-sidecar.volumes" -}}
+{{- $values := index .Values "riffle-sidecar" -}}
+- name: riffle-socket
+  emptyDir: {medium: Memory, sizeLimit: 1Mi}
+- name: riffle-config
+  projected:
+    sources:
+      - secret:
+          name: {{ required "riffle-sidecar.keyringSecret must name an existing Secret" $values.keyringSecret | quote }}
+      - configMap:
+          name: {{ include "riffle-sidecar.configMapName" . }}
+- name: riffle-limits
+  downwardAPI:
+    items:
+      - path: memory
+        resourceFieldRef: {containerName: riffle, resource: limits.memory}
+{{- end }}

@@ -1,0 +1,37 @@
+# Set these under `riffle-sidecar:` in your own chart's values.
+
+image: riffle:0.1.0
+
+# An existing Secret with the key keyring.yaml. The chart never writes it.
+keyringSecret: riffle-keyring
+
+# The text of riffle.yaml. It is text because Helm would round a large integer, or read
+# an alphabet of digits as a number, and either would change a profile's tokens.
+config: |
+  keyring: keyring.yaml
+  listeners:
+    # Only containers that mount the socket's volume can reach it, whatever their user.
+    - name: pod
+      address: unix:/run/riffle/riffle.sock
+      mode: "0666"
+  callers:
+    - name: app
+      listeners: [pod]
+      grants:
+        - operations: [tokenize, detokenize]
+          profiles: ["*"]
+  profiles:
+    - {name: card, format: card}
+    - {name: email, format: email}
+    - {name: ssn, format: ssn}
+
+resources:
+  requests: {cpu: 100m, memory: 256Mi}
+  limits: {memory: 256Mi}
+
+# 0 leaves the choice to the pod or the platform, as OpenShift needs.
+user: 65532
+
+# These must differ from the app's ports.
+metricsPort: 7464
+healthPort: 7465

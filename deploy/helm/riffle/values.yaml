@@ -1,0 +1,48 @@
+image: riffle:0.1.0
+imagePullSecrets: []
+
+# Existing Secrets. The chart never writes one.
+# This one has the key keyring.yaml.
+keyringSecret: riffle-keyring
+# This one has tls.crt, tls.key and ca.crt. Every client needs a certificate from ca.crt.
+tlsSecret: riffle-tls
+
+# Required: the text of riffle.yaml, without keyring, listeners and shutdown, which the chart
+# sets. Pass it as --set-file config=FILE. It is text because Helm would round a large integer,
+# or read an alphabet of digits as a number, and either would change a profile's tokens.
+config: ""
+
+resources:
+  requests: {cpu: "1", memory: 512Mi}
+  limits: {memory: 512Mi}
+
+# 0 leaves the choice to the platform, as OpenShift needs.
+user: 65532
+
+# The least number, if the autoscaler is on.
+replicas: 2
+autoscaling:
+  enabled: true
+  maxReplicas: 10
+  cpuPercent: 70
+
+shutdown:
+  # How long a pod goes on serving while it leaves the Service's DNS records.
+  delaySeconds: 5
+  drainSeconds: 20
+
+networkPolicy:
+  enabled: true
+  # Lists of NetworkPolicy peers. An empty list admits nobody.
+  clients:
+    - podSelector:
+        matchLabels: {riffle-client: enabled}
+  scrapers:
+    - namespaceSelector:
+        matchLabels: {kubernetes.io/metadata.name: monitoring}
+  # NetworkPolicy egress rules. Riffle needs none, unless it calls Vault.
+  egress: []
+
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []

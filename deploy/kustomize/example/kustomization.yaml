@@ -1,0 +1,9 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - job.yaml
+components:
+  - ../sidecar
+images:
+  - name: riffle
+    newName: registry.example.com/riffle

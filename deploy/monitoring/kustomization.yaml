@@ -1,0 +1,13 @@
+# Needs the Prometheus Operator. One copy serves every sidecar and shared service.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - alerts.yaml
+  - pod-monitor.yaml
+configMapGenerator:
+  - name: riffle-dashboard
+    files: [riffle.json=dashboard.json]
+    options:
+      disableNameSuffixHash: true
+      # Grafana's dashboard sidecar looks for this label.
+      labels: {grafana_dashboard: "1"}
