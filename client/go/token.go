@@ -1,0 +1,299 @@
+package riffle
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+
+	pb "riffle.example/riffle/rifflev1"
+)
+
+// An Item is a value or a token. What else it sets overrides the call, so one batch can carry a
+// whole record, or several tenants.
+type Item struct {
+	Value   string
+	Profile string
+	// Tweak is nil for the call's tweak. A pointer to "" means no tweak.
+	Tweak      *string
+	KeyVersion uint32
+}
+
+// Format hides the value and the tweak.
+func (Item) Format(f fmt.State, _ rune) { fmt.Fprint(f, "riffle.Item{...}") }
+
+// Items makes a batch of plain values.
+func Items(values ...string) []Item {
+	items := make([]Item, len(values))
+	for i, value := range values {
+		items[i].Value = value
+	}
+	return items
+}
+
+// A TokenBatch holds tokens or values, and the key versions behind them.
+type TokenBatch struct {
+	Results[string]
+	// KeyVersions has each result's version, or 0 if it failed. A token cannot name its own, so
+	// store this.
+	KeyVersions []uint32
+	// OtherVersions is set by TokenizeAllVersions. It has each item's other tokens, by key version.
+	OtherVersions []map[uint32]string
+	// Profiles lists the profiles and key versions that were used, with their fingerprints.
+	Profiles []*pb.ProfileUse
+}
+
+// ConstantTime reports whether every value went through constant-time mode.
+func (b *TokenBatch) ConstantTime() bool {
+	isOrdinary := func(use *pb.ProfileUse) bool { return !use.ConstantTime }
+	return len(b.Profiles) > 0 && !slices.ContainsFunc(b.Profiles, isOrdinary)
+}
+
+func (b *TokenBatch) addProfile(use *pb.ProfileUse) error {
+	for _, known := range b.Profiles {
+		if known.Profile != use.Profile || known.KeyVersion != use.KeyVersion {
+			continue
+		}
+		if known.Fingerprint != use.Fingerprint {
+			return status.Errorf(codes.FailedPrecondition, "two replicas differ on profile %s", use.Profile)
+		}
+		known.ConstantTime = known.ConstantTime && use.ConstantTime
+		return nil
+	}
+	b.Profiles = append(b.Profiles, use)
+	return nil
+}
+
+// A TokenOption changes a call on tokens.
+type TokenOption func(*tokenCall)
+
+// WithTweak selects another permutation, such as a tenant's. The profile must take a tweak.
+func WithTweak(tweak string) TokenOption { return func(t *tokenCall) { t.tweak = tweak } }
+
+// WithKeyVersion replaces the profile's key version.
+func WithKeyVersion(version uint32) TokenOption { return func(t *tokenCall) { t.keyVersion = version } }
+
+// WithFingerprints fails the call unless each profile that it uses has one of these.
+func WithFingerprints(fingerprints ...string) TokenOption {
+	return func(t *tokenCall) { t.fingerprints = slices.Concat(t.fingerprints, fingerprints) }
+}
+
+// WithConstantTime turns constant-time mode on.
+func WithConstantTime() TokenOption { return func(t *tokenCall) { t.constantTime = true } }
+
+// A Target says where RetokenizeBatch moves tokens.
+type Target struct {
+	// Profile is empty for each item's own.
+	Profile string
+	// Tweak is nil for each item's own, or none if the new profile takes none.
+	Tweak *string
+	// KeyVersion is 0 for the new profile's.
+	KeyVersion uint32
+}
+
+// Tokenize returns the token of one value. A value that is refused gives an [*ItemError].
+func (c *Client) Tokenize(ctx context.Context, profile, value string, options ...TokenOption) (string, error) {
+	return c.sendOne(ctx, tokenCall{operation: tokenize, profile: profile}.with(options), value)
+}
+
+// Detokenize undoes Tokenize.
+func (c *Client) Detokenize(ctx context.Context, profile, token string, options ...TokenOption) (string, error) {
+	return c.sendOne(ctx, tokenCall{operation: detokenize, profile: profile}.with(options), token)
+}
+
+// Reveal is Detokenize with all but the last characters masked. It needs only the right to reveal.
+func (c *Client) Reveal(ctx context.Context, profile, token string, last uint32, options ...TokenOption) (string, error) {
+	return c.sendOne(ctx, tokenCall{operation: reveal, profile: profile, revealLast: last}.with(options), token)
+}
+
+// TokenizeBatch tokenizes any number of values.
+func (c *Client) TokenizeBatch(ctx context.Context, profile string, values []Item, options ...TokenOption) (*TokenBatch, error) {
+	return c.sendTokens(ctx, tokenCall{operation: tokenize, profile: profile}.with(options), values)
+}
+
+// TokenizeAllVersions is TokenizeBatch, and also answers under the other live key versions, for
+// look-ups during a rotation.
+func (c *Client) TokenizeAllVersions(ctx context.Context, profile string, values []Item, options ...TokenOption) (*TokenBatch, error) {
+	return c.sendTokens(ctx, tokenCall{operation: tokenize, profile: profile, allVersions: true}.with(options), values)
+}
+
+// DetokenizeBatch undoes TokenizeBatch.
+func (c *Client) DetokenizeBatch(ctx context.Context, profile string, tokens []Item, options ...TokenOption) (*TokenBatch, error) {
+	return c.sendTokens(ctx, tokenCall{operation: detokenize, profile: profile}.with(options), tokens)
+}
+
+// RevealBatch is Reveal for any number of tokens.
+func (c *Client) RevealBatch(ctx context.Context, profile string, tokens []Item, last uint32, options ...TokenOption) (*TokenBatch, error) {
+	return c.sendTokens(ctx, tokenCall{operation: reveal, profile: profile, revealLast: last}.with(options), tokens)
+}
+
+// RetokenizeBatch moves tokens to another profile, tweak or key version. The options describe the
+// old tokens. No plaintext leaves the server.
+func (c *Client) RetokenizeBatch(ctx context.Context, profile string, tokens []Item, to Target, options ...TokenOption) (*TokenBatch, error) {
+	return c.sendTokens(ctx, tokenCall{operation: retokenize, profile: profile, to: to}.with(options), tokens)
+}
+
+type tokenOperation int
+
+const (
+	tokenize tokenOperation = iota
+	detokenize
+	reveal
+	retokenize
+)
+
+// A tokenCall is a request but for its items.
+type tokenCall struct {
+	operation    tokenOperation
+	profile      string
+	tweak        string
+	keyVersion   uint32
+	fingerprints []string
+	constantTime bool
+	allVersions  bool
+	revealLast   uint32
+	to           Target
+}
+
+func (t tokenCall) with(options []TokenOption) tokenCall {
+	for _, option := range options {
+		option(&t)
+	}
+	return t
+}
+
+type tokenResponse interface {
+	GetResults() []*pb.TokenResult
+	GetProfiles() []*pb.ProfileUse
+}
+
+func (t tokenCall) send(ctx context.Context, c *Client, items []*pb.TokenItem) (tokenResponse, error) {
+	switch t.operation {
+	case tokenize:
+		return call(ctx, c, c.token.Tokenize, &pb.TokenizeRequest{
+			Profile: t.profile, Items: items, Tweak: t.tweak, KeyVersion: t.keyVersion,
+			ConstantTime: t.constantTime, ExpectedFingerprints: t.fingerprints,
+			AllVersions: t.allVersions,
+		})
+	case retokenize:
+		return call(ctx, c, c.token.Retokenize, &pb.RetokenizeRequest{
+			Profile: t.profile, Items: items, Tweak: t.tweak, KeyVersion: t.keyVersion,
+			ConstantTime: t.constantTime, ExpectedFingerprints: t.fingerprints,
+			ToProfile: t.to.Profile, ToTweak: t.to.Tweak, ToKeyVersion: t.to.KeyVersion,
+		})
+	default:
+		request := &pb.DetokenizeRequest{
+			Profile: t.profile, Items: items, Tweak: t.tweak, KeyVersion: t.keyVersion,
+			ConstantTime: t.constantTime, ExpectedFingerprints: t.fingerprints,
+		}
+		if t.operation == reveal {
+			request.RevealLast = &t.revealLast
+		}
+		return call(ctx, c, c.token.Detokenize, request)
+	}
+}
+
+// The server refuses far less, item by item. This much could put a message over its limit.
+const farTooLong = 64 << 10
+
+func checkItem(item Item) (int, *ItemError) {
+	tweak := orEmpty(item.Tweak)
+	size := len(item.Value) + len(item.Profile) + len(tweak)
+	if size > farTooLong {
+		return 0, &ItemError{
+			Reason:  pb.ErrorReason_ERROR_REASON_TOO_LONG,
+			Message: "the value or its tweak is over the limit of 1024 bytes",
+		}
+	}
+	if !utf8.ValidString(item.Value) || !utf8.ValidString(item.Profile) || !utf8.ValidString(tweak) {
+		return 0, &ItemError{
+			Reason:  pb.ErrorReason_ERROR_REASON_INVALID_UTF8,
+			Message: "the value or its tweak is not valid UTF-8",
+		}
+	}
+	return size, nil
+}
+
+func orEmpty(text *string) string {
+	if text == nil {
+		return ""
+	}
+	return *text
+}
+
+func (c *Client) sendTokens(ctx context.Context, t tokenCall, items []Item) (*TokenBatch, error) {
+	texts := append([]string{t.profile, t.tweak, t.to.Profile, orEmpty(t.to.Tweak)}, t.fingerprints...)
+	if err := checkText(texts...); err != nil {
+		return nil, err
+	}
+	batch := &TokenBatch{KeyVersions: make([]uint32, len(items))}
+	maxItems := c.maxBatch
+	if t.allVersions {
+		batch.OtherVersions = make([]map[uint32]string, len(items))
+		// The other versions count against the server's limit too.
+		maxItems = max(1, maxItems/10)
+	}
+	send := func(piece []Item) ([]*pb.TokenResult, error) {
+		messages := make([]*pb.TokenItem, len(piece))
+		for i, item := range piece {
+			messages[i] = &pb.TokenItem{Value: item.Value, Profile: item.Profile, Tweak: item.Tweak, KeyVersion: item.KeyVersion}
+		}
+		response, err := t.send(ctx, c, messages)
+		if err != nil {
+			return nil, err
+		}
+		for _, use := range response.GetProfiles() {
+			if err := batch.addProfile(use); err != nil {
+				return nil, err
+			}
+		}
+		return response.GetResults(), nil
+	}
+	value := func(index int, result *pb.TokenResult) (string, bool) {
+		if _, ok := result.Result.(*pb.TokenResult_Value); !ok {
+			return "", false
+		}
+		batch.KeyVersions[index] = result.KeyVersion
+		if t.allVersions {
+			batch.OtherVersions[index] = map[uint32]string{}
+			for _, other := range result.OtherVersions {
+				batch.OtherVersions[index][other.KeyVersion] = other.Value
+			}
+		}
+		return result.GetValue(), true
+	}
+	var err error
+	if batch.Results, err = (batcher[Item, *pb.TokenResult, string]{maxItems, checkItem, send, value}).run(items); err != nil {
+		return nil, err
+	}
+	return batch, nil
+}
+
+func (c *Client) sendOne(ctx context.Context, t tokenCall, value string) (string, error) {
+	item := Item{Value: value}
+	if tweak := t.tweak; tweak != "" {
+		item.Tweak, t.tweak = &tweak, ""
+	}
+	send := func(ctx context.Context, items []Item) (Results[string], error) {
+		batch, err := c.sendTokens(ctx, t, items)
+		if err != nil {
+			return nil, err
+		}
+		return batch.Results, nil
+	}
+	// Metadata, which may say who calls, must go with its own value and no other.
+	if _, hasMetadata := metadata.FromOutgoingContext(ctx); hasMetadata || c.merger == nil {
+		results, err := send(ctx, []Item{item})
+		if err != nil {
+			return "", err
+		}
+		return results[0].Value()
+	}
+	// All that can fail a whole call is in the lane, so a refusal hits only calls that earned it.
+	lane := fmt.Sprintf("%d %q %d %q %t %d", t.operation, t.profile, t.keyVersion, t.fingerprints, t.constantTime, t.revealLast)
+	return c.merger.call(ctx, lane, item, send)
+}

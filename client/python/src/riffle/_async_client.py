@@ -1,0 +1,166 @@
+"""The asyncio client."""
+
+import asyncio
+import contextlib
+import functools
+from collections.abc import AsyncGenerator, Callable, Coroutine, Sequence
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import grpc
+
+from riffle import _ciphers, _columns, _random, _tokens
+from riffle._connection import Call, Connection, Operation, Retries, from_grpc, timed_out
+from riffle._merger import TaskMerger
+from riffle._results import TokenBatch
+from riffle._streams import Cursor, ended_early
+from riffle._tokens import Single
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+async def _call(connection: Connection, call: Call) -> Any:
+    retries = Retries(connection.max_attempts)
+    while True:
+        try:
+            return await connection._start(call)
+        except grpc.RpcError as error:
+            failure = from_grpc(error)
+        await asyncio.sleep(retries.pause_after(failure))
+
+
+async def _run(connection: Connection, operation: Operation[T]) -> T:
+    response = None
+    while True:
+        try:
+            call = operation.send(response)
+        except StopIteration as end:
+            result: T = end.value
+            return result
+        response = await _call(connection, call)
+
+
+async def _read(connection: Connection, cursor: Cursor[T]) -> AsyncGenerator[T, None]:
+    retries = Retries(connection.max_attempts)
+    while True:
+        stream = connection._start(cursor.call)
+        try:
+            while True:
+                response = await asyncio.wait_for(stream.read(), connection.timeout)
+                if response is grpc.aio.EOF:
+                    break
+                retries.reset()
+                yield cursor.advance(response)
+            if cursor.is_done():
+                return
+            failure = ended_early()
+        except asyncio.TimeoutError:
+            failure = timed_out()
+        except grpc.RpcError as error:
+            failure = from_grpc(error)
+        finally:
+            stream.cancel()
+        await asyncio.sleep(retries.pause_after(failure))
+
+
+# Each of the next four makes a method of an operation, with its parameters and docstring.
+
+
+def _unary(
+    plan: Callable[Concatenate[Connection, P], Operation[T]],
+) -> Callable[Concatenate[Connection, P], Coroutine[Any, Any, T]]:
+    @functools.wraps(plan)
+    async def method(self: Connection, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await _run(self, plan(self, *args, **kwargs))
+
+    return method
+
+
+def _single(
+    plan: Callable[Concatenate[Connection, P], Single],
+) -> Callable[Concatenate[Connection, P], Coroutine[Any, Any, str]]:
+    @functools.wraps(plan)
+    async def method(self: Connection, /, *args: P.args, **kwargs: P.kwargs) -> str:
+        async def send(calls: list[Single]) -> TokenBatch:
+            return await _run(self, Single.send(self, calls))
+
+        call = plan(self, *args, **kwargs)
+        merger: TaskMerger = self._merger
+        return await merger.call(call, send) if self.merge_calls else (await send([call]))[0]
+
+    return method
+
+
+def _bytes(
+    plan: Callable[Concatenate[Connection, P], Cursor[bytes]],
+) -> Callable[Concatenate[Connection, P], AsyncGenerator[bytes, None]]:
+    @functools.wraps(plan)
+    def method(
+        self: Connection, /, *args: P.args, **kwargs: P.kwargs
+    ) -> AsyncGenerator[bytes, None]:
+        return _read(self, plan(self, *args, **kwargs))
+
+    return method
+
+
+def _numbers(
+    plan: Callable[Concatenate[Connection, P], Cursor[Sequence[T]]],
+) -> Callable[Concatenate[Connection, P], AsyncGenerator[T, None]]:
+    @functools.wraps(plan)
+    async def method(
+        self: Connection, /, *args: P.args, **kwargs: P.kwargs
+    ) -> AsyncGenerator[T, None]:
+        async with contextlib.aclosing(_read(self, plan(self, *args, **kwargs))) as chunks:
+            async for chunk in chunks:
+                for number in chunk:
+                    yield number
+
+    return method
+
+
+class AsyncClient(Connection):
+    """Client's methods as coroutines. Create it in the event loop that uses it.
+
+    A stream is an asynchronous generator, of numbers or of chunks of bytes. One that breaks
+    resumes where it stopped, with no gap and no repeat. Close a stream to end it early.
+    """
+
+    _grpc = grpc.aio
+    _merger_type = TaskMerger
+
+    tokenize = _single(_tokens.tokenize)
+    detokenize = _single(_tokens.detokenize)
+    tokenize_batch = _unary(_tokens.tokenize_batch)
+    detokenize_batch = _unary(_tokens.detokenize_batch)
+    retokenize_batch = _unary(_tokens.retokenize_batch)
+    tokenize_column = _unary(_columns.tokenize_column)
+    detokenize_column = _unary(_columns.detokenize_column)
+    list_profiles = _unary(_tokens.list_profiles)
+    cache_stats = _unary(_tokens.cache_stats)
+
+    encrypt = _unary(_ciphers.encrypt)
+    decrypt = _unary(_ciphers.decrypt)
+    encrypt_blocks = _unary(_ciphers.encrypt_blocks)
+    decrypt_blocks = _unary(_ciphers.decrypt_blocks)
+    prf = _unary(_ciphers.prf)
+    keystream = _bytes(_ciphers.keystream)
+
+    random_bytes = _unary(_random.random_bytes)
+    random_integers = _unary(_random.random_integers)
+    random_doubles = _unary(_random.random_doubles)
+    shuffle = _unary(_random.shuffle)
+    sample = _unary(_random.sample)
+    stream_bytes = _bytes(_random.stream_bytes)
+    stream_integers = _numbers(_random.stream_integers)
+    stream_doubles = _numbers(_random.stream_doubles)
+
+    async def close(self) -> None:
+        """Cancels the calls in flight, and disconnects."""
+        self._is_closed = True
+        await self._channel.close()
+
+    async def __aenter__(self) -> "AsyncClient":
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()

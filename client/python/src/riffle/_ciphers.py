@@ -1,0 +1,208 @@
+"""The operations on integers and blocks, and the PRF."""
+
+import operator
+from collections.abc import Iterable
+from typing import Any, Literal, TypeAlias
+
+from riffle._connection import Call, Connection, Method, Operation, check_text
+from riffle._errors import ItemError, Reason
+from riffle._pieces import Entry, check_batch, send_in_pieces
+from riffle._results import Batch
+from riffle._streams import Cursor
+from riffle.v1 import cipher_pb2, prf_pb2
+
+Engine: TypeAlias = Literal["fastprp", "ff1"]
+Variant: TypeAlias = Literal["bch", "crt"]
+
+_ENGINES = {"fastprp": cipher_pb2.ENGINE_FASTPRP, "ff1": cipher_pb2.ENGINE_FF1}
+_VARIANTS = {"bch": prf_pb2.PRF_VARIANT_BCH, "crt": prf_pb2.PRF_VARIANT_CRT}
+_EVALUATE = Method("PrfService/Evaluate", prf_pb2.EvaluateResponse)
+_KEYSTREAM = Method("PrfService/Keystream", prf_pb2.KeystreamResponse, is_stream=True)
+_MAX_BLOCK_BYTES = 65_536
+
+
+def _choose(what: str, name: str, choices: dict[str, Any]) -> Any:
+    if name not in choices:
+        raise ValueError(f"the {what} must be {' or '.join(choices)}")
+    return choices[name]
+
+
+def _integer_entry(value: int) -> Entry:
+    value = operator.index(value)
+    if 0 <= value < 1 << 64:
+        return value, 8
+    return ItemError(Reason.OUT_OF_RANGE, "the value is negative or has over 64 bits")
+
+
+def _bytes_entry(value: bytes) -> tuple[bytes, int]:
+    data = memoryview(value).tobytes()
+    return data, len(data)
+
+
+def _block_entry(value: bytes) -> Entry:
+    data, size = _bytes_entry(value)
+    if size <= _MAX_BLOCK_BYTES:
+        return data, size
+    return ItemError(Reason.WRONG_LENGTH, f"a block has at most {_MAX_BLOCK_BYTES} bytes")
+
+
+def _send_integers(
+    connection: Connection, name: str, values: Iterable[int], engine: Engine, **settings: Any
+) -> Operation[Batch[int]]:
+    check_batch(values)
+    check_text("the tweak", settings["tweak"])
+    template = cipher_pb2.IntegersRequest(engine=_choose("engine", engine, _ENGINES), **settings)
+    method = Method(f"CipherService/{name}", cipher_pb2.IntegersResponse)
+    entries = map(_integer_entry, values)
+    answers = yield from send_in_pieces(method, template, "values", entries, connection.max_batch)
+    constant_time = all(response.constant_time for response in answers.responses)
+    return Batch(answers.outcomes("value"), constant_time)
+
+
+def _send_blocks(
+    connection: Connection, name: str, blocks: Iterable[bytes], **settings: Any
+) -> Operation[Batch[bytes]]:
+    check_batch(blocks)
+    check_text("the tweak", settings["tweak"])
+    template = cipher_pb2.BlocksRequest(**settings)
+    method = Method(f"CipherService/{name}", cipher_pb2.BlocksResponse)
+    entries = map(_block_entry, blocks)
+    answers = yield from send_in_pieces(method, template, "blocks", entries, connection.max_batch)
+    return Batch(answers.outcomes("block"))
+
+
+def encrypt(
+    connection: Connection,
+    domain: int,
+    values: Iterable[int],
+    *,
+    engine: Engine = "fastprp",
+    key: str = "default",
+    key_version: int = 1,
+    tweak: str = "",
+    constant_time: bool = False,
+) -> Operation[Batch[int]]:
+    """Permutes the integers below `domain`. The encryption is deterministic."""
+    return _send_integers(
+        connection,
+        "Encrypt",
+        values,
+        engine,
+        domain=domain,
+        key=key,
+        key_version=key_version,
+        tweak=tweak,
+        constant_time=constant_time,
+    )
+
+
+def decrypt(
+    connection: Connection,
+    domain: int,
+    values: Iterable[int],
+    *,
+    engine: Engine = "fastprp",
+    key: str = "default",
+    key_version: int = 1,
+    tweak: str = "",
+    constant_time: bool = False,
+) -> Operation[Batch[int]]:
+    """Undoes encrypt."""
+    return _send_integers(
+        connection,
+        "Decrypt",
+        values,
+        engine,
+        domain=domain,
+        key=key,
+        key_version=key_version,
+        tweak=tweak,
+        constant_time=constant_time,
+    )
+
+
+def encrypt_blocks(
+    connection: Connection,
+    blocks: Iterable[bytes],
+    *,
+    key: str = "default",
+    key_version: int = 1,
+    tweak: str = "",
+) -> Operation[Batch[bytes]]:
+    """Encrypts blocks of 16 to 65,536 bytes, in multiples of 16, with no authentication."""
+    return _send_blocks(
+        connection, "EncryptBlock", blocks, key=key, key_version=key_version, tweak=tweak
+    )
+
+
+def decrypt_blocks(
+    connection: Connection,
+    blocks: Iterable[bytes],
+    *,
+    key: str = "default",
+    key_version: int = 1,
+    tweak: str = "",
+) -> Operation[Batch[bytes]]:
+    """Undoes encrypt_blocks."""
+    return _send_blocks(
+        connection, "DecryptBlock", blocks, key=key, key_version=key_version, tweak=tweak
+    )
+
+
+def prf(
+    connection: Connection,
+    variant: Variant,
+    inputs: Iterable[bytes],
+    *,
+    as_messages: bool = False,
+    key: str = "default",
+    key_version: int = 1,
+) -> Operation[Batch[bytes]]:
+    """Evaluates SPRING on inputs of 8 or 16 bytes.
+
+    `as_messages` selects a different function, which takes any length.
+    """
+    check_batch(inputs)
+    template = prf_pb2.EvaluateRequest(
+        variant=_choose("variant", variant, _VARIANTS),
+        as_messages=as_messages,
+        key=key,
+        key_version=key_version,
+    )
+    entries = map(_bytes_entry, inputs)
+    answers = yield from send_in_pieces(
+        _EVALUATE, template, "inputs", entries, connection.max_batch
+    )
+    return Batch(answers.outcomes("output"))
+
+
+class _KeystreamCursor(Cursor[bytes]):
+    def advance(self, response: prf_pb2.KeystreamResponse) -> bytes:
+        self.call.request.offset += len(response.data)
+        self.call.request.count -= len(response.data)
+        return response.data
+
+    def is_done(self) -> bool:
+        return bool(self.call.request.count == 0)
+
+
+def keystream(
+    connection: Connection,
+    variant: Variant,
+    nonce: bytes,
+    count: int,
+    *,
+    offset: int = 0,
+    key: str = "default",
+    key_version: int = 1,
+) -> Cursor[bytes]:
+    """Streams `count` bytes of SPRING in counter mode. The nonce has 12 bytes."""
+    request = prf_pb2.KeystreamRequest(
+        variant=_choose("variant", variant, _VARIANTS),
+        nonce=nonce,
+        offset=offset,
+        count=count,
+        key=key,
+        key_version=key_version,
+    )
+    return _KeystreamCursor(Call(_KEYSTREAM, request))

@@ -1,0 +1,75 @@
+"""Sends a batch of any size in pieces that a server takes, and joins the answers."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, TypeAlias
+
+import grpc
+
+from riffle._connection import Call, Method, Operation
+from riffle._errors import CallError, ItemError, Reason
+
+# Small enough for a server with a memory limit of 64 MiB.
+_MAX_PIECE_BYTES = 1 << 20
+
+# What to append to a request, and its size; or why the item cannot be sent. gRPC would refuse
+# such an item and the whole message with it.
+Entry: TypeAlias = tuple[Any, int] | ItemError
+
+
+class Answers(NamedTuple):
+    # For each entry, a result message that holds a value, or an error.
+    results: list[Any]
+    responses: list[Any]
+
+    def outcomes(self, field: str) -> list[Any]:
+        return [
+            result if isinstance(result, ItemError) else getattr(result, field)
+            for result in self.results
+        ]
+
+
+def check_batch(values: Iterable[Any]) -> None:
+    if isinstance(values, str | bytes | bytearray):
+        raise TypeError("expected a batch of values, such as a list, and not one value")
+
+
+def send_in_pieces(
+    method: Method, template: Any, field: str, entries: Iterable[Entry], max_items: int
+) -> Operation[Answers]:
+    """Sends copies of `template` with the entries in `field`: one copy, even if there are none."""
+    answers = Answers([], [])
+    for piece in _split(entries, max_items):
+        request = type(template)()
+        request.CopyFrom(template)
+        items = [entry[0] for entry in piece if not isinstance(entry, ItemError)]
+        getattr(request, field).extend(items)
+        response = yield Call(method, request)
+        if len(response.results) != len(items):
+            raise CallError(grpc.StatusCode.INTERNAL, "the server did not answer each item once")
+        answers.responses.append(response)
+        results = iter(response.results)
+        for index, entry in enumerate(piece, len(answers.results)):
+            answers.results.append(
+                entry.at(index) if isinstance(entry, ItemError) else _checked(next(results), index)
+            )
+    return answers
+
+
+def _split(entries: Iterable[Entry], max_items: int) -> Iterator[list[Entry]]:
+    piece: list[Entry] = []
+    size = 0
+    for entry in entries:
+        if len(piece) == max_items or size >= _MAX_PIECE_BYTES:
+            yield piece
+            piece, size = [], 0
+        piece.append(entry)
+        if not isinstance(entry, ItemError):
+            size += entry[1]
+    yield piece
+
+
+def _checked(result: Any, index: int) -> Any:
+    if result.WhichOneof("result") not in ("error", None):
+        return result
+    error = result.error
+    return ItemError(Reason(error.reason), error.message, error.position, index)

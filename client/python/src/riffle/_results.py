@@ -1,0 +1,68 @@
+"""The answers to batches."""
+
+import operator
+from collections.abc import Iterator, Sequence
+from typing import Generic, TypeVar
+
+from riffle._errors import ItemError
+from riffle.v1.token_pb2 import ProfileUse
+
+T = TypeVar("T")
+
+
+class Batch(Generic[T]):
+    """One result for each input, in order. Reading one that failed raises its ItemError.
+
+    So `list(batch)` is all or nothing. To go on past failures, use `errors` and `or_none`.
+    """
+
+    def __init__(self, outcomes: Sequence[T | ItemError], constant_time: bool = False) -> None:
+        self._outcomes = outcomes
+        self.errors = [outcome for outcome in outcomes if isinstance(outcome, ItemError)]
+        #: Whether the server reported constant-time mode for every value.
+        self.constant_time = constant_time
+
+    def __len__(self) -> int:
+        return len(self._outcomes)
+
+    def __getitem__(self, index: int) -> T:
+        outcome = self._outcomes[operator.index(index)]
+        if isinstance(outcome, ItemError):
+            raise outcome.at(outcome.index)
+        return outcome
+
+    def __iter__(self) -> Iterator[T]:
+        for outcome in self._outcomes:
+            if isinstance(outcome, ItemError):
+                raise outcome.at(outcome.index)
+            yield outcome
+
+    def or_none(self) -> list[T | None]:
+        """Returns every result, with None for each that failed."""
+        return [None if isinstance(outcome, ItemError) else outcome for outcome in self._outcomes]
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self)}, {len(self.errors)} failed>"
+
+
+class TokenBatch(Batch[str]):
+    """Tokens or values, and the key versions behind them."""
+
+    def __init__(
+        self,
+        outcomes: Sequence[str | ItemError],
+        key_versions: list[int],
+        other_versions: dict[int, dict[int, str]],
+        profiles: list[ProfileUse],
+    ) -> None:
+        super().__init__(outcomes, bool(profiles) and all(use.constant_time for use in profiles))
+        self._other_versions = other_versions
+        #: Each result's version, or 0 if it failed. A token cannot name its own, so store this.
+        self.key_versions = key_versions
+        #: The profiles and key versions that were used, with their fingerprints.
+        self.profiles = profiles
+
+    def versions(self, index: int) -> dict[int, str]:
+        """Returns an item's tokens by key version: several if `all_versions` was set."""
+        index = range(len(self))[index]
+        return {self.key_versions[index]: self[index], **self._other_versions.get(index, {})}

@@ -1,0 +1,244 @@
+"""The operations on tokens."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import grpc
+
+from riffle._connection import Call, Connection, Method, Operation, check_text, utf8_size
+from riffle._errors import CallError, ItemError, Reason
+from riffle._pieces import Entry, check_batch, send_in_pieces
+from riffle._results import TokenBatch
+from riffle.v1 import admin_pb2, token_pb2
+
+_TOKENIZE = Method("TokenService/Tokenize", token_pb2.TokenizeResponse)
+_DETOKENIZE = Method("TokenService/Detokenize", token_pb2.DetokenizeResponse)
+_RETOKENIZE = Method("TokenService/Retokenize", token_pb2.RetokenizeResponse)
+_LIST_PROFILES = Method("TokenService/ListProfiles", token_pb2.ListProfilesResponse)
+_GET_CACHE_STATS = Method("AdminService/GetCacheStats", admin_pb2.GetCacheStatsResponse)
+
+# The server refuses far less, item by item. This much could put a message over its limit.
+_FAR_TOO_LONG = 64 << 10
+
+
+@dataclass(frozen=True)
+class Item:
+    """A value or a token with settings of its own, which override the batch's.
+
+    One batch can so carry a whole record, or several tenants. A tweak of "" is no tweak.
+    """
+
+    value: str | bytes = field(repr=False)
+    profile: str = ""
+    tweak: str | bytes | None = field(default=None, repr=False)
+    key_version: int = 0
+
+
+Values: TypeAlias = Iterable[str | bytes | Item]
+
+
+def _as_text(what: str, value: str | bytes) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bytes):
+        # What is not UTF-8 becomes a lone surrogate, and is refused as one.
+        return value.decode(errors="surrogateescape")
+    raise TypeError(f"{what} must be str or bytes, not {type(value).__name__}")
+
+
+def _entry(item: str | bytes | Item) -> Entry:
+    settings: dict[str, Any] = {}
+    if isinstance(item, Item):
+        text = value = _as_text("a value", item.value)
+        settings = {"profile": _as_text("a profile", item.profile), "key_version": item.key_version}
+        text += settings["profile"]
+        if item.tweak is not None:
+            settings["tweak"] = _as_text("a tweak", item.tweak)
+            text += settings["tweak"]
+    else:
+        text = value = _as_text("a value", item)
+    size = utf8_size(text)
+    if size is None:
+        return ItemError(Reason.INVALID_UTF8, "the value or its tweak is not valid UTF-8")
+    if size > _FAR_TOO_LONG:
+        return ItemError(Reason.TOO_LONG, "the value or its tweak is over the limit of 1024 bytes")
+    return token_pb2.TokenItem(value=value, **settings), size
+
+
+def _settings(
+    profile: str, tweak: str, key_version: int, fingerprints: Iterable[str], constant_time: bool
+) -> dict[str, Any]:
+    """Returns the fields that the three token requests share."""
+    return {
+        "profile": check_text("the profile", profile),
+        "tweak": check_text("the tweak", tweak),
+        "key_version": key_version,
+        "expected_fingerprints": [fingerprints] if isinstance(fingerprints, str) else fingerprints,
+        "constant_time": constant_time,
+    }
+
+
+def _send(
+    method: Method, template: Any, entries: Iterable[Entry], max_items: int
+) -> Operation[TokenBatch]:
+    answers = yield from send_in_pieces(method, template, "items", entries, max_items)
+    uses: dict[tuple[str, int], token_pb2.ProfileUse] = {}
+    for response in answers.responses:
+        for use in response.profiles:
+            first = uses.setdefault((use.profile, use.key_version), use)
+            if first.fingerprint != use.fingerprint:
+                raise CallError(
+                    grpc.StatusCode.FAILED_PRECONDITION,
+                    f"two replicas differ on profile {use.profile}",
+                )
+            first.constant_time &= use.constant_time
+    key_versions = [0] * len(answers.results)
+    other_versions: dict[int, dict[int, str]] = {}
+    for index, result in enumerate(answers.results):
+        if not isinstance(result, ItemError):
+            key_versions[index] = result.key_version
+            if result.other_versions:
+                other_versions[index] = {o.key_version: o.value for o in result.other_versions}
+    return TokenBatch(answers.outcomes("value"), key_versions, other_versions, list(uses.values()))
+
+
+def _entries(values: Values) -> Iterable[Entry]:
+    check_batch(values)
+    return map(_entry, values)
+
+
+def tokenize_batch(
+    connection: Connection,
+    profile: str,
+    values: Values,
+    *,
+    tweak: str = "",
+    key_version: int = 0,
+    fingerprints: Iterable[str] = (),
+    constant_time: bool = False,
+    all_versions: bool = False,
+) -> Operation[TokenBatch]:
+    """Tokenizes any number of values. One that is refused fails no other.
+
+    A `key_version` of 0 is the profile's. If `fingerprints` are given, the call fails unless each
+    profile that it uses has one of them. `all_versions` also asks for the tokens under the other
+    live key versions, for look-ups during a rotation.
+    """
+    settings = _settings(profile, tweak, key_version, fingerprints, constant_time)
+    template = token_pb2.TokenizeRequest(**settings, all_versions=all_versions)
+    # The other versions count against the server's limit too.
+    max_items = max(1, connection.max_batch // 10) if all_versions else connection.max_batch
+    return _send(_TOKENIZE, template, _entries(values), max_items)
+
+
+def detokenize_batch(
+    connection: Connection,
+    profile: str,
+    tokens: Values,
+    *,
+    tweak: str = "",
+    key_version: int = 0,
+    fingerprints: Iterable[str] = (),
+    constant_time: bool = False,
+    reveal_last: int | None = None,
+) -> Operation[TokenBatch]:
+    """Undoes tokenize_batch. With `reveal_last`, all but that many final characters are masked."""
+    settings = _settings(profile, tweak, key_version, fingerprints, constant_time)
+    template = token_pb2.DetokenizeRequest(**settings, reveal_last=reveal_last)
+    return _send(_DETOKENIZE, template, _entries(tokens), connection.max_batch)
+
+
+def retokenize_batch(
+    connection: Connection,
+    profile: str,
+    tokens: Values,
+    *,
+    tweak: str = "",
+    key_version: int = 0,
+    fingerprints: Iterable[str] = (),
+    constant_time: bool = False,
+    to_profile: str = "",
+    to_tweak: str | None = None,
+    to_key_version: int = 0,
+) -> Operation[TokenBatch]:
+    """Moves tokens to another profile, tweak or key version. No plaintext leaves the server."""
+    template = token_pb2.RetokenizeRequest(
+        **_settings(profile, tweak, key_version, fingerprints, constant_time),
+        to_profile=check_text("the new profile", to_profile),
+        to_tweak=None if to_tweak is None else check_text("the new tweak", to_tweak),
+        to_key_version=to_key_version,
+    )
+    return _send(_RETOKENIZE, template, _entries(tokens), connection.max_batch)
+
+
+class Single:
+    """A call for one value. Calls with equal `lane` may travel together.
+
+    All that can fail a whole call is in the lane, so a refusal hits only calls that earned it.
+    """
+
+    def __init__(self, method: Method, template: Any, value: str | bytes, tweak: str) -> None:
+        self._method = method
+        self._template = template
+        # A caller's mistake is raised here, where it can fail nobody else.
+        text = _as_text("a value", value)
+        self._entry = _entry(text if tweak == "" else Item(text, tweak=tweak))
+        self.lane: Hashable = (method.name, template.SerializeToString())
+
+    @staticmethod
+    def send(connection: Connection, calls: list["Single"]) -> Operation[TokenBatch]:
+        entries = [call._entry for call in calls]
+        return _send(calls[0]._method, calls[0]._template, entries, connection.max_batch)
+
+    @staticmethod
+    def result(batch: TokenBatch, index: int) -> str:
+        try:
+            return batch[index]
+        except ItemError as error:
+            raise error.at(0) from None
+
+
+def tokenize(
+    connection: Connection,
+    profile: str,
+    value: str | bytes,
+    *,
+    tweak: str = "",
+    key_version: int = 0,
+    fingerprints: Iterable[str] = (),
+    constant_time: bool = False,
+) -> Single:
+    """Returns the token of one value, or raises ItemError. The options are tokenize_batch's."""
+    settings = _settings(profile, "", key_version, fingerprints, constant_time)
+    return Single(_TOKENIZE, token_pb2.TokenizeRequest(**settings), value, tweak)
+
+
+def detokenize(
+    connection: Connection,
+    profile: str,
+    token: str | bytes,
+    *,
+    tweak: str = "",
+    key_version: int = 0,
+    fingerprints: Iterable[str] = (),
+    constant_time: bool = False,
+    reveal_last: int | None = None,
+) -> Single:
+    """Returns the value of one token, or raises ItemError. The options are detokenize_batch's."""
+    settings = _settings(profile, "", key_version, fingerprints, constant_time)
+    template = token_pb2.DetokenizeRequest(**settings, reveal_last=reveal_last)
+    return Single(_DETOKENIZE, template, token, tweak)
+
+
+def list_profiles(connection: Connection) -> Operation[list[token_pb2.ProfileInfo]]:
+    """Lists the profiles on which the caller has any right."""
+    response = yield Call(_LIST_PROFILES, token_pb2.ListProfilesRequest())
+    return list(response.profiles)
+
+
+def cache_stats(connection: Connection) -> Operation[admin_pb2.GetCacheStatsResponse]:
+    """Describes the caches of the replica that answers."""
+    response: admin_pb2.GetCacheStatsResponse
+    response = yield Call(_GET_CACHE_STATS, admin_pb2.GetCacheStatsRequest())
+    return response

@@ -1,0 +1,29 @@
+# The server that the Python and Go clients are tested against. make_site.sh adds its secrets.
+keyring: keyring.yaml
+listeners:
+  - {name: local, address: "127.0.0.1:0"}
+  - name: tls
+    address: 127.0.0.1:0
+    tls: {certificate: server.pem, private_key: server.key}
+  - name: mutual
+    address: 127.0.0.1:0
+    tls: {certificate: server.pem, private_key: server.key, client_ca: ca.pem}
+callers:
+  - name: anything
+    listeners: [local]
+    certificate_names: [client.test]
+    grants:
+      - {operations: ["*"], profiles: ["*"], keys: ["*"]}
+  - name: support
+    # Of "synthetic-support-token".
+    token_sha256: [e3e427d8a01980b84b4cb38cdfac6fa09b4fe7e9d7390cf91a2b8861f098151b]
+    grants:
+      - {operations: [tokenize, reveal], profiles: [card]}
+# A client must split its batches to pass these.
+limits: {max_batch: 10000, max_message: 2MiB}
+profiles:
+  - {name: card, format: card}
+  - {name: digits, format: digits}
+  - {name: ssn, format: ssn, warm: [none]}
+  - {name: tenant, format: digits, takes_tweak: true}
+  - {name: text, format: text}

@@ -1,0 +1,15 @@
+# For `./dev test-clients`. After an edit, run `./dev lock clients`.
+dependencies:
+  - go-nocgo=1.26
+  - grpcio=1.78.1
+  - mypy=1.20.0
+  - openssl
+  - pandas
+  - pip
+  - protobuf=6.33.5
+  - pyarrow-core
+  - pytest
+  - python=3.13
+  - ruff=0.16.9
+  - setuptools
+  - types-protobuf
