@@ -37,7 +37,8 @@ check_go() {
   printf 'package app\nimport _ "riffle.example/riffle"\n' >app.go
   go mod edit -require riffle.example/riffle@v0.0.0 -replace riffle.example/riffle="$scratch/go"
   go mod tidy
-  test -z "$(gofmt -d ../go | tee /dev/stderr)"
+  # With -d, gofmt fails if it would change anything.
+  gofmt -d ../go
   # Without debugging information, a cold build is quicker.
   export GOFLAGS="${GOFLAGS:-} -trimpath -gcflags=all=-dwarf=false"
   go vet riffle.example/riffle
