@@ -70,6 +70,7 @@ absl::StatusOr<Snapshot::Pointer> Reloader::Load() {
   RIFFLE_RETURN_IF_ERROR(ApplyFlags(flags_, config));
   wait_for_vault_ = std::chrono::seconds(
       config.vault().has_wait_seconds() ? config.vault().wait_seconds() : kDefaultVaultWaitSeconds);
+  uses_vault_ = config.has_vault();
   Watch(config.keyring());
   for (const v1::ListenerConfig& listener : config.listeners()) {
     Watch(listener.tls().certificate());
@@ -91,8 +92,9 @@ Snapshot::Pointer Reloader::Reload(const Snapshot& current, bool is_forced) {
   // Some files may be from before a swap, and some from after. The next poll retries.
   if (HasChanged()) return nullptr;
   const absl::Status status = next.ok() ? CheckChange(current, **next) : next.status();
+  // Vault can recover, or its token be renewed, with no change to these files.
   retry_at_ =
-      absl::IsUnavailable(status) ? Clock::now() + kVaultRetryInterval : Clock::time_point::max();
+      !next.ok() && uses_vault_ ? Clock::now() + kVaultRetryInterval : Clock::time_point::max();
   is_up_to_date_ = status.ok();
   if (!status.ok()) {
     LOG(ERROR) << "refusing to reload, and serving as before: " << status.message();

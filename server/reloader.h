@@ -49,6 +49,7 @@ class Reloader {
   void Remember(const Snapshot& snapshot);
 
   const Flags flags_;
+  bool uses_vault_ = false;
   std::chrono::seconds wait_for_vault_{0};
   // Each file that the last load read or tried to, and how it looked just before.
   std::vector<std::pair<std::string, std::string>> watched_;

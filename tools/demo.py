@@ -77,7 +77,9 @@ def main() -> int:
         print("CPU backend:", re.findall(r'aes_backend="(\w+)"', metrics)[0])
         for action, taken in seconds.items():
             values = total(metrics, "riffle_values_total", f'operation="{action}"')
-            print(f"{action}: {values:,.0f} values in {taken:.2f} s, {values / taken:,.0f} a second")
+            print(
+                f"{action}: {values:,.0f} values in {taken:.2f} s, {values / taken:,.0f} a second"
+            )
             print("  latency in /metrics:", describe_latency(metrics, f"{action.title()}Stream"))
         return 0 if is_restored else 1
 

@@ -1,8 +1,6 @@
 // Usage: load FOLDER PID [latency]. Loads the riffled that serves in FOLDER, and
 // prints one figure a line for suite.py.
 
-
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -46,7 +44,8 @@ double CpuNs(clockid_t clock) {
 
 std::string RandomSsn() {
   thread_local std::mt19937 random(std::random_device{}());
-  return absl::StrFormat("%03d-%02d-%04d", random() % 665 + 1, random() % 99 + 1, random() % 9999 + 1);
+  return absl::StrFormat("%03d-%02d-%04d", random() % 665 + 1, random() % 99 + 1,
+                         random() % 9999 + 1);
 }
 
 std::shared_ptr<grpc::Channel> NewConnection(const std::string& address) {
@@ -117,8 +116,10 @@ void MeasureBatches(const client::Client& client, pid_t pid, Pipeline& local) {
   Print("batch/in_process", in_process_ns / (kBatch * kRounds));
 }
 
-absl::StatusOr<Job> HandleConstant(Call& call, const v1::StreamRequest& request,
-                                   v1::RandomResponse& response) {
+// The real handler, but that a request for doubles gets constant bytes.
+absl::StatusOr<Job> HandleEither(Call& call, const v1::StreamRequest& request,
+                                 v1::RandomResponse& response) {
+  if (!request.has_doubles()) return HandleStream(call, request, response);
   response.mutable_data()->resize(kStreamChunkBytes, 'x');
   return [&call, left = request.count()](Allowance& /*allowance*/) mutable {
     call.set_has_more((left -= kStreamChunkBytes) > 0);
@@ -126,14 +127,13 @@ absl::StatusOr<Job> HandleConstant(Call& call, const v1::StreamRequest& request,
   };
 }
 
-// The real reactor and handler, but that a request for doubles gets constant bytes.
-struct ComparedStreams final : v1::RandomService::CallbackService {
+struct ComparedStreams final
+    : v1::RandomService::WithRawCallbackMethod_Stream<v1::RandomService::Service> {
   explicit ComparedStreams(Pipeline& pipeline) : entrance{pipeline, "local"} {}
 
-  grpc::ServerWriteReactor<v1::RandomResponse>* Stream(grpc::CallbackServerContext* context,
-                                                       const v1::StreamRequest* request) override {
-    return new WriteReactor<v1::StreamRequest, v1::RandomResponse>(
-        entrance, *context, "Stream", request->has_doubles() ? HandleConstant : HandleStream, *request);
+  WriteReactor* Stream(grpc::CallbackServerContext* context,
+                       const grpc::ByteBuffer* request) override {
+    return ServeStream(entrance, Route::To<HandleEither>("Stream"), *context, *request);
   }
 
   Entrance entrance;
@@ -226,7 +226,8 @@ void Run(const std::string& folder, pid_t pid, bool is_latency_only) {
   for (const bool merge : {false, true}) MeasureCallers(address, merge);
 
   const auto local =
-      Pipeline::Create(Snapshot::Load(ReadConfig(folder + "/riffle.yaml").value()).value(), "").value();
+      Pipeline::Create(Snapshot::Load(ReadConfig(folder + "/riffle.yaml").value()).value(), "")
+          .value();
   std::atomic<bool> is_warm = false;
   local->Warm([&] { is_warm = true; });
   while (!is_warm) std::this_thread::sleep_for(std::chrono::milliseconds(10));

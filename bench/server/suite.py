@@ -44,13 +44,19 @@ def report_calls(report: Report) -> None:
     columns = ["empty/p50", "tokenize/p50", "empty/p99", "tokenize/p99"]
     report.table(
         ["", "Empty, median", "Tokenize, median", "Empty, p99", "Tokenize, p99"],
-        [[text, *(duration(ns[f"{key}/{c}"]) for c in columns)] for key, text in conditions.items()],
+        [
+            [text, *(duration(ns[f"{key}/{c}"]) for c in columns)]
+            for key, text in conditions.items()
+        ],
     )
     report.table(
         ["Work", "Figure"],
         [
             ["64 callers, a call each", f"{1e9 / ns['callers/apart']:,.0f} values a second"],
-            ["The same, merged by the client", f"{1e9 / ns['callers/merged']:,.0f} values a second"],
+            [
+                "The same, merged by the client",
+                f"{1e9 / ns['callers/merged']:,.0f} values a second",
+            ],
             ["SSNs in batches of 1,000, server CPU", f"{duration(ns['batch/server'])} a value"],
             ["The same in process", f"{duration(ns['batch/in_process'])} a value"],
             *(
@@ -113,8 +119,12 @@ def report_files(report: Report) -> None:
         [[text, duration(seconds * 1e9), size(peak)] for text, (seconds, peak) in runs.items()],
     )
     report.at_least("CSV, two cores / one", one_core[0] / two_cores[0], 1.7)
-    report.at_most("CSV, time for ten million rows / one million", ten_million[0] / two_cores[0], 10)
-    report.at_most("CSV, memory for ten million rows / one million", ten_million[1] / two_cores[1], 1.1)
+    report.at_most(
+        "CSV, time for ten million rows / one million", ten_million[0] / two_cores[0], 10
+    )
+    report.at_most(
+        "CSV, memory for ten million rows / one million", ten_million[1] / two_cores[1], 1.1
+    )
 
 
 def run(report: Report) -> None:

@@ -91,14 +91,17 @@ absl::StatusOr<uint32_t> AddVersion(const Flags& flags, Secret secret, KeyType t
 
 absl::StatusOr<Secret> ReadSecretFromInput() {
   RIFFLE_ASSIGN_OR_RETURN(std::string contents, ReadSmallFile("/dev/stdin", 4096));
+  std::erase_if(contents, absl::ascii_isspace);
   const SecretText input(std::move(contents));
-  const std::string_view text = absl::StripAsciiWhitespace(input.Expose());
+  const std::string_view text = input.Expose();
   std::string decoded;
-  const bool is_valid =
-      absl::HexStringToBytes(text, &decoded) || absl::Base64Unescape(text, &decoded);
+  // Hex with a slip in it is valid base64, for another key. Only padding tells them apart.
+  const bool is_valid = text.ends_with('=') ? absl::Base64Unescape(text, &decoded)
+                                            : absl::HexStringToBytes(text, &decoded);
   const SecretText bytes(std::move(decoded));
   if (!is_valid || bytes.Expose().size() > Secret::kMaxSize) {
-    return absl::InvalidArgumentError("standard input must hold the secret, in hex or base64");
+    return absl::InvalidArgumentError(
+        "standard input must hold the secret, in hex, or in base64 that ends in =");
   }
   return Secret({reinterpret_cast<const uint8_t*>(bytes.Expose().data()), bytes.Expose().size()});
 }

@@ -40,7 +40,7 @@ Claim CacheStore::Entry::MakeClaim() const {
   for (const Rung& rung : ladder.rungs) {
     const double saved = rates[0] * (below.value_ns - rung.value_ns) +
                          rates[1] * (below.constant_time_value_ns - rung.constant_time_value_ns);
-    claim.steps.push_back({rung.bytes, std::max(saved, 0.0), rung.build_ns});
+    claim.steps.push_back({rung.bytes, saved, rung.build_ns});
     below = rung;
     if (idle_for >= kShrinkWhenIdleFor) break;
   }

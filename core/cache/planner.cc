@@ -26,6 +26,8 @@ std::optional<Bid> BestBid(const Claim& claim, size_t index, size_t granted, siz
   std::optional<Bid> best;
   size_t bytes = 0;
   double saved = 0;
+  // Of the steps since the last that was worth building up to.
+  double profit_ns = 0;
   for (size_t i = granted; i < claim.steps.size(); ++i) {
     const Claim::Step& step = claim.steps[i];
     bytes += step.bytes;
@@ -33,8 +35,12 @@ std::optional<Bid> BestBid(const Claim& claim, size_t index, size_t granted, siz
     if (i == 0 && claim.is_pinned) return Bid{std::numeric_limits<double>::max(), index, 1, bytes};
     const bool is_held = i < claim.held;
     const double build_ns = step.build_ns - (i > claim.held ? claim.steps[i - 1].build_ns : 0);
-    if (!is_held && step.saved_ns_per_second * kPaybackSeconds <= std::max(build_ns, 0.0)) break;
     saved += step.saved_ns_per_second * (is_held ? kHeldBonus : 1);
+    if (!is_held) {
+      profit_ns += step.saved_ns_per_second * kPaybackSeconds - std::max(build_ns, 0.0);
+      if (profit_ns <= 0) continue;
+      profit_ns = 0;
+    }
     const Bid bid = {saved / static_cast<double>(bytes), index, i + 1, bytes};
     if (!best.has_value() || *best < bid) best = bid;
   }

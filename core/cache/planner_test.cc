@@ -38,7 +38,7 @@ TEST(PlannerTest, ANearTieStaysWithTheHolder) {
 }
 
 TEST(PlannerTest, LooksPastAPoorStep) {
-  const Claim hidden_gem = {.steps = {{100, 1, 0}, {100, 1e9, 0}}};
+  const Claim hidden_gem = {.steps = {{100, -5, 0}, {100, 1e9, 0}}};
   EXPECT_THAT(Plan({Halving(1000), hidden_gem}, 300), ElementsAre(1, 2));
 }
 

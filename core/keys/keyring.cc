@@ -48,7 +48,7 @@ absl::Status CheckName(std::string_view name) {
   const auto is_allowed = [](char c) {
     return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_';
   };
-  if (name.empty() || name.size() > 64 || !absl::ascii_isalnum(name[0]) ||
+  if (name.empty() || name.size() > kMaxNameBytes || !absl::ascii_isalnum(name[0]) ||
       !std::ranges::all_of(name, is_allowed)) {
     return absl::InvalidArgumentError(
         "a name has 1 to 64 letters, digits, dots, hyphens or underscores, and starts with a "

@@ -22,6 +22,8 @@ inline constexpr std::string_view kDefaultKeyName = "default";
 // gives a wrong value that looks right.
 inline constexpr uint32_t kDefaultKeyVersion = 1;
 
+inline constexpr size_t kMaxNameBytes = 64;
+
 // CheckName accepts the names of keys and profiles: 1 to 64 letters, digits,
 // dots, hyphens and underscores, starting with a letter or digit. They are safe
 // to show in logs, errors and metric labels.

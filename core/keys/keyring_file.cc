@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/base/status_macros.h"
+#include "core/base/yaml_document.h"
 #include "yaml-cpp/yaml.h"
 
 namespace riffle {
@@ -118,11 +119,11 @@ void AppendVersion(const KeyVersion& version, std::string& text) {
 absl::StatusOr<Keyring> ParseKeyring(std::string_view text) {
   const SecretText copy{std::string(text)};
   try {
-    const std::vector<YAML::Node> documents = YAML::LoadAll(copy.Expose());
-    if (documents.size() != 1 || documents[0].IsNull()) {
+    const YAML::Node document = LoadOnlyDocument(copy.Expose());
+    if (document.IsNull()) {
       return absl::InvalidArgumentError("a keyring is one YAML document, and is not empty");
     }
-    return ParseDocument(documents[0]);
+    return ParseDocument(document);
   } catch (const YAML::Exception& error) {
     // The library's message can quote the text.
     return ErrorAt(error.mark, "this is not valid YAML");

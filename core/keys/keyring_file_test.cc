@@ -70,6 +70,7 @@ TEST(KeyringFileTest, NamesEachMistakeAndNeverASecret) {
       {"version: 7", "state: off\n        version: 7", "one of enabled, decrypt-only, disabled"},
       {"versions:", "type: aes\n    versions:", "one of master, raw-ff1"},
       {"keys:", "---\nkeys:", "one YAML document"},
+      {kKeyring, "{format: 1},", "one YAML document"},
       {kKeyring, "", "not empty"},
       {kKeyring, std::string(kSecret), "expected the fields format, keys"},
       {kKeyring, "format: 1\nkeys: []", "keys must be a list"},

@@ -48,6 +48,9 @@ absl::StatusOr<Certificates> Certificates::Read(const std::string& chain_path,
   Certificates result;
   RIFFLE_ASSIGN_OR_RETURN(result.chain, ReadSmallFile(chain_path, kMaxFileBytes));
   RIFFLE_ASSIGN_OR_RETURN(const Certificate leaf, ParseAll(result.chain, chain_path));
+  if (X509_cmp_current_time(X509_get0_notAfter(leaf.get())) < 0) {
+    return absl::InvalidArgumentError(chain_path + " has expired");
+  }
   RIFFLE_ASSIGN_OR_RETURN(std::string key_text, ReadSmallFile(private_key_path, kMaxFileBytes));
   result.private_key = SecretText(std::move(key_text));
   const std::unique_ptr<EVP_PKEY, void (*)(EVP_PKEY*)> key(

@@ -10,7 +10,7 @@ namespace riffle::server {
 
 // The contents of one listener's PEM files.
 struct Certificates {
-  // Read fails unless every file parses and the key is the certificate's.
+  // Read fails unless every file parses, and the key is that of an unexpired certificate.
   // `client_ca_path` may be empty.
   static absl::StatusOr<Certificates> Read(const std::string& chain_path,
                                            const std::string& private_key_path,

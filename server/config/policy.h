@@ -1,6 +1,7 @@
 #ifndef RIFFLE_SERVER_CONFIG_POLICY_H_
 #define RIFFLE_SERVER_CONFIG_POLICY_H_
 
+#include <bit>
 #include <cstdint>
 #include <deque>
 #include <initializer_list>
@@ -47,6 +48,7 @@ class OperationSet {
     for (const Operation operation : operations) Add(operation);
   }
   constexpr void Add(Operation operation) { bits_ |= 1U << static_cast<int>(operation); }
+  constexpr Operation first() const { return static_cast<Operation>(std::countr_zero(bits_)); }
   constexpr bool Overlaps(OperationSet other) const { return (bits_ & other.bits_) != 0; }
 
  private:

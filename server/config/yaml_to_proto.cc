@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/base/status_macros.h"
+#include "core/base/yaml_document.h"
 #include "core/keys/keyring.h"
 #include "google/protobuf/descriptor.h"
 #include "yaml-cpp/depthguard.h"
@@ -138,11 +139,11 @@ class Converter {
 
 absl::Status ParseYaml(const std::string& text, Message& message) {
   try {
-    const std::vector<YAML::Node> documents = YAML::LoadAll(text);
-    if (documents.size() != 1 || documents[0].IsNull()) {
+    const YAML::Node document = LoadOnlyDocument(text);
+    if (document.IsNull()) {
       return absl::InvalidArgumentError("expected one YAML document that is not empty");
     }
-    return Converter().FillMessage(documents[0], message);
+    return Converter().FillMessage(document, message);
   } catch (const YAML::DeepRecursion& error) {
     return ErrorAt(error.mark, absl::StrCat("nesting is over the limit of ", error.depth()));
   } catch (const YAML::Exception& error) {

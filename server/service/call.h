@@ -71,6 +71,7 @@ class Call final : private WorkerPool::Task {
   // Charge takes from the caller's quota alone.
   absl::Status Charge(uint64_t values, uint64_t bytes);
   absl::Status Reserve(size_t bytes);
+  void ReleaseMemory() { memory_.clear(); }
 
   // UsageOf returns the record's entry for these, and adds it if it is new. The
   // reference lasts until the next one is added.

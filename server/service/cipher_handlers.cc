@@ -47,7 +47,8 @@ absl::StatusOr<Job> HandleIntegers(Direction direction, Call& call,
                                    v1::IntegersResponse& response) {
   RIFFLE_ASSIGN_OR_RETURN(const KeyVersion* key, KeyFor(call, direction, request));
   RIFFLE_ASSIGN_OR_RETURN(const Engine engine, EngineFor(request));
-  RIFFLE_RETURN_IF_ERROR(call.AdmitBatch(request.values_size(), 8 * request.values().size()));
+  RIFFLE_RETURN_IF_ERROR(
+      call.AdmitBatch(request.values_size(), 8 * request.values().size() + request.tweak().size()));
   call.record().constant_time = request.constant_time() || call.snapshot().constant_time;
   response.set_constant_time(call.record().constant_time);
   response.set_key_version(key->number);
@@ -85,7 +86,7 @@ absl::StatusOr<Job> HandleBlocks(Direction direction, Call& call, const v1::Bloc
   RIFFLE_ASSIGN_OR_RETURN(const KeyVersion* key, KeyFor(call, direction, request));
   size_t bytes = 0;
   for (const std::string& block : request.blocks()) bytes += block.size();
-  RIFFLE_RETURN_IF_ERROR(call.AdmitBatch(request.blocks_size(), bytes));
+  RIFFLE_RETURN_IF_ERROR(call.AdmitBatch(request.blocks_size(), bytes + request.tweak().size()));
   response.set_key_version(key->number);
   return [&, direction, key, bytes](Allowance& allowance) {
     RIFFLE_RETURN_IF_ERROR(

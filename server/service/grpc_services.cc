@@ -1,6 +1,5 @@
 #include "server/service/grpc_services.h"
 
-#include "grpcpp/support/message_allocator.h"
 #include "riffle/v1/admin.grpc.pb.h"
 #include "riffle/v1/cipher.grpc.pb.h"
 #include "riffle/v1/prf.grpc.pb.h"
@@ -10,140 +9,110 @@
 namespace riffle::server {
 namespace {
 
+using Bytes = grpc::ByteBuffer;
 using Context = grpc::CallbackServerContext;
 
-// Saves two allocations for each item of a batch.
-template <typename Request, typename Response>
-class ArenaAllocator final : public grpc::MessageAllocator<Request, Response> {
-  class Holder final : public grpc::MessageHolder<Request, Response> {
-   public:
-    Holder() {
-      this->set_request(google::protobuf::Arena::Create<Request>(&arena_));
-      this->set_response(google::protobuf::Arena::Create<Response>(&arena_));
-    }
-    void Release() override { delete this; }
+// A generated `Service` under each of `Methods`, which makes one take and give bytes.
+template <typename Service, template <typename> typename... Methods>
+struct Raw : Service {};
+template <typename Service, template <typename> typename First,
+          template <typename> typename... Rest>
+struct Raw<Service, First, Rest...> : Raw<First<Service>, Rest...> {};
 
-   private:
-    google::protobuf::Arena arena_;
-  };
+struct TokenService final
+    : Raw<v1::TokenService::Service, v1::TokenService::WithRawCallbackMethod_Tokenize,
+          v1::TokenService::WithRawCallbackMethod_Detokenize,
+          v1::TokenService::WithRawCallbackMethod_TokenizeStream,
+          v1::TokenService::WithRawCallbackMethod_DetokenizeStream,
+          v1::TokenService::WithRawCallbackMethod_Retokenize,
+          v1::TokenService::WithRawCallbackMethod_ListProfiles> {
+  explicit TokenService(const Entrance& way_in) : entrance(way_in) {}
 
-  grpc::MessageHolder<Request, Response>* AllocateMessages() override { return new Holder; }
+  grpc::ServerUnaryReactor* Tokenize(Context* context, const Bytes* in, Bytes* out) override {
+    return ServeUnary(entrance, Route::To<HandleTokenize>("Tokenize"), *context, *in, *out);
+  }
+  grpc::ServerUnaryReactor* Detokenize(Context* context, const Bytes* in, Bytes* out) override {
+    return ServeUnary(entrance, Route::To<HandleDetokenize>("Detokenize"), *context, *in, *out);
+  }
+  BidiReactor* TokenizeStream(Context* context) override {
+    return ServeEachRequest(entrance, Route::To<HandleTokenize>("TokenizeStream"), *context);
+  }
+  BidiReactor* DetokenizeStream(Context* context) override {
+    return ServeEachRequest(entrance, Route::To<HandleDetokenize>("DetokenizeStream"), *context);
+  }
+  grpc::ServerUnaryReactor* Retokenize(Context* context, const Bytes* in, Bytes* out) override {
+    return ServeUnary(entrance, Route::To<HandleRetokenize>("Retokenize"), *context, *in, *out);
+  }
+  grpc::ServerUnaryReactor* ListProfiles(Context* context, const Bytes* in, Bytes* out) override {
+    return ServeUnary(entrance, Route::To<HandleListProfiles>("ListProfiles"), *context, *in, *out);
+  }
+
+  const Entrance& entrance;
 };
 
-template <typename Service>
-class Base : public Service::CallbackService {
- public:
-  explicit Base(const Entrance& entrance) : entrance_(entrance) {}
+struct CipherService final
+    : Raw<v1::CipherService::Service, v1::CipherService::WithRawCallbackMethod_Encrypt,
+          v1::CipherService::WithRawCallbackMethod_Decrypt,
+          v1::CipherService::WithRawCallbackMethod_EncryptBlock,
+          v1::CipherService::WithRawCallbackMethod_DecryptBlock> {
+  explicit CipherService(const Entrance& way_in) : entrance(way_in) {}
 
- protected:
-  const Entrance& entrance_;
+  grpc::ServerUnaryReactor* Encrypt(Context* context, const Bytes* in, Bytes* out) override {
+    return ServeUnary(entrance, Route::To<HandleEncrypt>("Encrypt"), *context, *in, *out);
+  }
+  grpc::ServerUnaryReactor* Decrypt(Context* context, const Bytes* in, Bytes* out) override {
+    return ServeUnary(entrance, Route::To<HandleDecrypt>("Decrypt"), *context, *in, *out);
+  }
+  grpc::ServerUnaryReactor* EncryptBlock(Context* context, const Bytes* in, Bytes* out) override {
+    return ServeUnary(entrance, Route::To<HandleEncryptBlock>("EncryptBlock"), *context, *in, *out);
+  }
+  grpc::ServerUnaryReactor* DecryptBlock(Context* context, const Bytes* in, Bytes* out) override {
+    return ServeUnary(entrance, Route::To<HandleDecryptBlock>("DecryptBlock"), *context, *in, *out);
+  }
+
+  const Entrance& entrance;
 };
 
-class TokenService final : public Base<v1::TokenService> {
- public:
-  explicit TokenService(const Entrance& entrance) : Base(entrance) {
-    SetMessageAllocatorFor_Tokenize(&tokenize_allocator_);
-    SetMessageAllocatorFor_Detokenize(&detokenize_allocator_);
+struct RandomService final
+    : Raw<v1::RandomService::Service, v1::RandomService::WithRawCallbackMethod_Generate,
+          v1::RandomService::WithRawCallbackMethod_Stream> {
+  explicit RandomService(const Entrance& way_in) : entrance(way_in) {}
+
+  grpc::ServerUnaryReactor* Generate(Context* context, const Bytes* in, Bytes* out) override {
+    return ServeUnary(entrance, Route::To<HandleGenerate>("Generate"), *context, *in, *out);
+  }
+  WriteReactor* Stream(Context* context, const Bytes* in) override {
+    return ServeStream(entrance, Route::To<HandleStream>("Stream"), *context, *in);
   }
 
-  grpc::ServerUnaryReactor* Tokenize(Context* context, const v1::TokenizeRequest* request,
-                                     v1::TokenizeResponse* response) override {
-    return new UnaryReactor(entrance_, *context, "Tokenize", HandleTokenize, *request, *response);
-  }
-  grpc::ServerUnaryReactor* Detokenize(Context* context, const v1::DetokenizeRequest* request,
-                                       v1::DetokenizeResponse* response) override {
-    return new UnaryReactor(entrance_, *context, "Detokenize", HandleDetokenize, *request,
-                            *response);
-  }
-  grpc::ServerBidiReactor<v1::TokenizeRequest, v1::TokenizeResponse>* TokenizeStream(
-      Context* context) override {
-    return new BidiReactor<v1::TokenizeRequest, v1::TokenizeResponse>(
-        entrance_, *context, "TokenizeStream", HandleTokenize);
-  }
-  grpc::ServerBidiReactor<v1::DetokenizeRequest, v1::DetokenizeResponse>* DetokenizeStream(
-      Context* context) override {
-    return new BidiReactor<v1::DetokenizeRequest, v1::DetokenizeResponse>(
-        entrance_, *context, "DetokenizeStream", HandleDetokenize);
-  }
-  grpc::ServerUnaryReactor* Retokenize(Context* context, const v1::RetokenizeRequest* request,
-                                       v1::RetokenizeResponse* response) override {
-    return new UnaryReactor(entrance_, *context, "Retokenize", HandleRetokenize, *request,
-                            *response);
-  }
-  grpc::ServerUnaryReactor* ListProfiles(Context* context, const v1::ListProfilesRequest* request,
-                                         v1::ListProfilesResponse* response) override {
-    return new UnaryReactor(entrance_, *context, "ListProfiles", HandleListProfiles, *request,
-                            *response);
-  }
-
- private:
-  ArenaAllocator<v1::TokenizeRequest, v1::TokenizeResponse> tokenize_allocator_;
-  ArenaAllocator<v1::DetokenizeRequest, v1::DetokenizeResponse> detokenize_allocator_;
+  const Entrance& entrance;
 };
 
-class CipherService final : public Base<v1::CipherService> {
- public:
-  using Base::Base;
+struct PrfService final
+    : Raw<v1::PrfService::Service, v1::PrfService::WithRawCallbackMethod_Evaluate,
+          v1::PrfService::WithRawCallbackMethod_Keystream> {
+  explicit PrfService(const Entrance& way_in) : entrance(way_in) {}
 
-  grpc::ServerUnaryReactor* Encrypt(Context* context, const v1::IntegersRequest* request,
-                                    v1::IntegersResponse* response) override {
-    return new UnaryReactor(entrance_, *context, "Encrypt", HandleEncrypt, *request, *response);
+  grpc::ServerUnaryReactor* Evaluate(Context* context, const Bytes* in, Bytes* out) override {
+    return ServeUnary(entrance, Route::To<HandleEvaluate>("Evaluate"), *context, *in, *out);
   }
-  grpc::ServerUnaryReactor* Decrypt(Context* context, const v1::IntegersRequest* request,
-                                    v1::IntegersResponse* response) override {
-    return new UnaryReactor(entrance_, *context, "Decrypt", HandleDecrypt, *request, *response);
+  WriteReactor* Keystream(Context* context, const Bytes* in) override {
+    return ServeStream(entrance, Route::To<HandleKeystream>("Keystream"), *context, *in);
   }
-  grpc::ServerUnaryReactor* EncryptBlock(Context* context, const v1::BlocksRequest* request,
-                                         v1::BlocksResponse* response) override {
-    return new UnaryReactor(entrance_, *context, "EncryptBlock", HandleEncryptBlock, *request,
-                            *response);
-  }
-  grpc::ServerUnaryReactor* DecryptBlock(Context* context, const v1::BlocksRequest* request,
-                                         v1::BlocksResponse* response) override {
-    return new UnaryReactor(entrance_, *context, "DecryptBlock", HandleDecryptBlock, *request,
-                            *response);
-  }
+
+  const Entrance& entrance;
 };
 
-class RandomService final : public Base<v1::RandomService> {
- public:
-  using Base::Base;
+struct AdminService final
+    : Raw<v1::AdminService::Service, v1::AdminService::WithRawCallbackMethod_GetCacheStats> {
+  explicit AdminService(const Entrance& way_in) : entrance(way_in) {}
 
-  grpc::ServerUnaryReactor* Generate(Context* context, const v1::GenerateRequest* request,
-                                     v1::RandomResponse* response) override {
-    return new UnaryReactor(entrance_, *context, "Generate", HandleGenerate, *request, *response);
+  grpc::ServerUnaryReactor* GetCacheStats(Context* context, const Bytes* in, Bytes* out) override {
+    return ServeUnary(entrance, Route::To<HandleGetCacheStats>("GetCacheStats"), *context, *in,
+                      *out);
   }
-  grpc::ServerWriteReactor<v1::RandomResponse>* Stream(Context* context,
-                                                       const v1::StreamRequest* request) override {
-    return new WriteReactor<v1::StreamRequest, v1::RandomResponse>(entrance_, *context, "Stream",
-                                                                   HandleStream, *request);
-  }
-};
 
-class PrfService final : public Base<v1::PrfService> {
- public:
-  using Base::Base;
-
-  grpc::ServerUnaryReactor* Evaluate(Context* context, const v1::EvaluateRequest* request,
-                                     v1::EvaluateResponse* response) override {
-    return new UnaryReactor(entrance_, *context, "Evaluate", HandleEvaluate, *request, *response);
-  }
-  grpc::ServerWriteReactor<v1::KeystreamResponse>* Keystream(
-      Context* context, const v1::KeystreamRequest* request) override {
-    return new WriteReactor<v1::KeystreamRequest, v1::KeystreamResponse>(
-        entrance_, *context, "Keystream", HandleKeystream, *request);
-  }
-};
-
-class AdminService final : public Base<v1::AdminService> {
- public:
-  using Base::Base;
-
-  grpc::ServerUnaryReactor* GetCacheStats(Context* context, const v1::GetCacheStatsRequest* request,
-                                          v1::GetCacheStatsResponse* response) override {
-    return new UnaryReactor(entrance_, *context, "GetCacheStats", HandleGetCacheStats, *request,
-                            *response);
-  }
+  const Entrance& entrance;
 };
 
 }  // namespace

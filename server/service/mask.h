@@ -2,7 +2,9 @@
 #define RIFFLE_SERVER_SERVICE_MASK_H_
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -14,7 +16,7 @@ namespace riffle::server {
 // last `count` and never more than half. ASCII punctuation is layout, which the
 // token shows anyway, and stays; unless it is among `secret_punctuation`. No
 // branch depends on which digit a digit is.
-inline std::string MaskAllButLast(std::string_view value, size_t count,
+inline std::string MaskAllButLast(std::string_view value, std::string_view token, size_t count,
                                   std::string_view secret_punctuation) {
   const auto is_secret = [&](uint8_t byte) {
     if (ct::Declassify(ct::Less(byte ^ uint64_t{'0'}, 10)) != 0) return true;
@@ -24,7 +26,13 @@ inline std::string MaskAllButLast(std::string_view value, size_t count,
   const auto continues = [](uint8_t byte) { return (byte & 0xc0) == 0x80; };
   const auto starts_secret = [&](uint8_t byte) { return !continues(byte) && is_secret(byte); };
   size_t left = std::ranges::count_if(value, starts_secret);
-  count = std::min(count, left / 2);
+  // Layout beyond ASCII is masked too, but must not pad the length that is halved.
+  size_t unchanged = 0;
+  for (size_t i = 0; i < std::min(value.size(), token.size()); ++i) {
+    const int bytes = (value[i] & 0xc0) == 0xc0 ? std::countl_one<uint8_t>(value[i]) : 0;
+    if (bytes > 0 && value.substr(i, bytes) == token.substr(i, bytes)) ++unchanged;
+  }
+  count = std::min(count, (left - unchanged) / 2);
   std::string masked;
   bool is_hidden = false;
   for (const char byte : value) {

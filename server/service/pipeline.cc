@@ -12,8 +12,8 @@ namespace {
 
 // Requests in progress may hold this share of the memory limit.
 constexpr size_t kRequestMemoryDivisor = 4;
-// Less than gRPC itself holds for a call. Such calls are never refused for memory.
-constexpr size_t kUncountedBytes = 8 << 10;
+// Smaller calls finish on the thread that read them, and are never refused for memory.
+constexpr size_t kUncountedBytes = 32 << 10;
 
 absl::StatusOr<uint64_t> ReadLimitFile(const std::string& path) {
   RIFFLE_ASSIGN_OR_RETURN(const std::string text, ReadSmallFile(path, 100));
@@ -66,6 +66,8 @@ absl::Status Pipeline::Admit(Call& call) {
                           call.snapshot_->policy.Identify(call.transport_.identity()));
   call.record_.caller = call.caller_->name;
   if (!call.caller_->May(call.record_.method->operations)) {
+    call.record_.usages.push_back(
+        {.operation = call.record_.method->operations.first(), .is_denied = true});
     return absl::PermissionDeniedError(absl::StrCat(
         "caller ", call.caller_->name, " has no grant that allows ", call.record_.method->name));
   }

@@ -11,6 +11,8 @@ namespace riffle::server {
 absl::StatusOr<const ProfileResolver::Target*> ProfileResolver::Resolve(std::string_view name,
                                                                         uint32_t version,
                                                                         bool is_requests_own) {
+  // No profile has so long a name, and it would be compared for each item.
+  name = name.substr(0, kMaxNameBytes + 1);
   const Key key(name, version);
   if (last_ == nullptr || last_->first != key) {
     auto found = targets_.find(key);

@@ -4,12 +4,11 @@
 #ifndef RIFFLE_SERVER_SERVICE_REACTORS_H_
 #define RIFFLE_SERVER_SERVICE_REACTORS_H_
 
-#include <optional>
 #include <string>
-#include <utility>
 
-#include "google/protobuf/arena.h"
+#include "google/protobuf/message.h"
 #include "grpcpp/server_context.h"
+#include "grpcpp/support/byte_buffer.h"
 #include "grpcpp/support/server_callback.h"
 #include "server/service/call.h"
 #include "server/service/handlers.h"
@@ -27,117 +26,46 @@ struct Entrance {
   bool is_in_process = false;
 };
 
-grpc::Status ToGrpc(const absl::Status& status);
+// A method and its handler, without their message types.
+struct Route {
+  using Message = google::protobuf::Message;
 
-class GrpcTransport : public Transport {
- public:
-  const Identity& identity() const final { return identity_; }
-  absl::Status CheckWanted() final;
+  template <auto& kHandler>
+  static Route To(MethodId method) {
+    return Erase<kHandler>(method, kHandler);
+  }
 
- protected:
-  GrpcTransport(const Entrance& entrance, grpc::CallbackServerContext& context);
-  ~GrpcTransport() = default;
-
-  // OpenStream returns the error to finish with, which it has reported, if any.
-  absl::Status OpenStream(Call& call);
-
-  Pipeline& pipeline_;
+  MethodId method;
+  const Message& empty_request;
+  const Message& empty_response;
+  absl::StatusOr<Job> (*handle)(Call& call, const Message& request, Message& response);
 
  private:
-  grpc::CallbackServerContext& context_;
-  Identity identity_;
-  Pipeline::StreamPermit permit_;
+  template <auto& kHandler, typename Request, typename Response>
+  static Route Erase(MethodId method, Handler<Request, Response>& /*for_its_types*/) {
+    return {method, Request::default_instance(), Response::default_instance(),
+            [](Call& call, const Message& request, Message& response) {
+              return kHandler(call, static_cast<const Request&>(request),
+                              static_cast<Response&>(response));
+            }};
+  }
 };
 
-class UnaryReactor final : public grpc::ServerUnaryReactor, private GrpcTransport {
- public:
-  template <typename Request, typename Response>
-  UnaryReactor(const Entrance& entrance, grpc::CallbackServerContext& context, MethodId method,
-               Handler<Request, Response>& handler, const Request& request, Response& response)
-      : GrpcTransport(entrance, context), call_(pipeline_, *this, method) {
-    pipeline_.Start(call_, [&](Call& call) { return handler(call, request, response); });
-  }
+using WriteReactor = grpc::ServerWriteReactor<grpc::ByteBuffer>;
+using BidiReactor = grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>;
 
- private:
-  void OnStepDone(const absl::Status& status) override { Finish(ToGrpc(status)); }
-  void OnDone() override { delete this; }
+// Each starts a reactor that deletes itself.
+grpc::ServerUnaryReactor* ServeUnary(const Entrance& entrance, const Route& route,
+                                     grpc::CallbackServerContext& context,
+                                     const grpc::ByteBuffer& request, grpc::ByteBuffer& response);
 
-  Call call_;
-};
+// It makes the next response only once the last is written.
+WriteReactor* ServeStream(const Entrance& entrance, const Route& route,
+                          grpc::CallbackServerContext& context, const grpc::ByteBuffer& request);
 
-// Makes the next response only once the last is written.
-template <typename Request, typename Response>
-class WriteReactor final : public grpc::ServerWriteReactor<Response>, private GrpcTransport {
- public:
-  WriteReactor(const Entrance& entrance, grpc::CallbackServerContext& context, MethodId method,
-               Handler<Request, Response>& handler, const Request& request)
-      : GrpcTransport(entrance, context), call_(pipeline_, *this, method) {
-    if (const absl::Status status = OpenStream(call_); !status.ok()) {
-      this->Finish(ToGrpc(status));
-      return;
-    }
-    pipeline_.Start(call_, [&](Call& call) { return handler(call, request, response_); });
-  }
-
- private:
-  void OnStepDone(const absl::Status& status) override {
-    if (!status.ok()) return this->Finish(ToGrpc(status));
-    if (!call_.has_more()) return this->StartWriteAndFinish(&response_, {}, grpc::Status::OK);
-    this->StartWrite(&response_);
-  }
-  void OnWriteDone(bool ok) override {
-    if (ok) return pipeline_.Continue(call_);
-    pipeline_.Report(call_, absl::CancelledError("the reader has gone"));
-    this->Finish(grpc::Status::CANCELLED);
-  }
-  void OnDone() override { delete this; }
-
-  Response response_;
-  Call call_;
-};
-
-// Reads the next request only once the last is answered. Each is a Call of its own.
-template <typename Request, typename Response>
-class BidiReactor final : public grpc::ServerBidiReactor<Request, Response>, private GrpcTransport {
- public:
-  BidiReactor(const Entrance& entrance, grpc::CallbackServerContext& context, MethodId method,
-              Handler<Request, Response>& handler)
-      : GrpcTransport(entrance, context), method_(method), handler_(handler) {
-    if (const absl::Status status = OpenStream(call_.emplace(pipeline_, AsTransport(), method));
-        !status.ok()) {
-      this->Finish(ToGrpc(status));
-      return;
-    }
-    ReadNext();
-  }
-
- private:
-  Transport& AsTransport() { return *this; }
-  void ReadNext() {
-    call_.reset();
-    arena_.Reset();
-    request_ = google::protobuf::Arena::Create<Request>(&arena_);
-    response_ = google::protobuf::Arena::Create<Response>(&arena_);
-    this->StartRead(request_);
-  }
-  void OnReadDone(bool ok) override {
-    if (!ok) return this->Finish(grpc::Status::OK);
-    pipeline_.Start(call_.emplace(pipeline_, AsTransport(), method_),
-                    [this](Call& call) { return handler_(call, *request_, *response_); });
-  }
-  void OnStepDone(const absl::Status& status) override {
-    status.ok() ? this->StartWrite(response_) : this->Finish(ToGrpc(status));
-  }
-  void OnWriteDone(bool ok) override { ok ? ReadNext() : this->Finish(grpc::Status::CANCELLED); }
-  void OnDone() override { delete this; }
-
-  const MethodId method_;
-  Handler<Request, Response>& handler_;
-  google::protobuf::Arena arena_;
-  Request* request_ = nullptr;
-  Response* response_ = nullptr;
-  std::optional<Call> call_;
-};
+// It reads the next request only once the last is answered. Each is a Call of its own.
+BidiReactor* ServeEachRequest(const Entrance& entrance, const Route& route,
+                              grpc::CallbackServerContext& context);
 
 }  // namespace riffle::server
 

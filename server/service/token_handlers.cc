@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "core/base/status_macros.h"
 #include "core/token/tokenizer.h"
 #include "riffle/v1/token.pb.h"
@@ -155,9 +156,13 @@ void NoteMode(Call& call, Response& response) {
 void MaskOutputs(const Batch& batch, uint32_t reveal_last) {
   for (size_t i = 0; i < batch.inputs.size(); ++i) {
     std::string& value = batch.tokenizer->outputs()[i].value;
-    value = MaskAllButLast(value, reveal_last,
+    value = MaskAllButLast(value, batch.inputs[i].value, reveal_last,
                            batch.inputs[i].profile->format().Traits().new_punctuation);
   }
+}
+
+bool HideTheSame(const Profile& a, const Profile& b) {
+  return a.format().name() == b.format().name() && a.format().Settings() == b.format().Settings();
 }
 
 // The second half of Retokenize. The values are filled in once they are known.
@@ -166,12 +171,19 @@ absl::StatusOr<Batch> PlanNewTokens(Call& call, const v1::RetokenizeRequest& req
   ProfileResolver resolver =
       MakeResolver(call, request, response, Operation::kRetokenize, Direction::kForward);
   Batch batch;
+  absl::flat_hash_set<const Profile*> checked;
   for (size_t i = 0; i < old_tokens.inputs.size(); ++i) {
     const TokenInput& old = old_tokens.inputs[i];
     RIFFLE_ASSIGN_OR_RETURN(
         const ProfileResolver::Target* target,
         resolver.Resolve(request.to_profile().empty() ? old.profile->name() : request.to_profile(),
                          request.to_key_version(), true));
+    // Another format, or other options, could leave in the clear what this one hides.
+    if (checked.emplace(old.profile).second && !HideTheSame(*old.profile, *target->profile)) {
+      RIFFLE_RETURN_IF_ERROR(
+          WithContext("moving a token to another format can show its value",
+                      call.Authorize(Operation::kDetokenize, old.profile->name())));
+    }
     std::string_view tweak = target->profile->settings().takes_tweak ? old.tweak : "";
     if (request.has_to_tweak()) tweak = request.to_tweak();
     batch.Add(old_tokens.items[i], {target->profile, target->key, "", tweak});

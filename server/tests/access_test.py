@@ -79,6 +79,19 @@ def test_a_grant_covers_only_its_profiles(site):
     assert Client(site.address, token="wrong").error("ListProfiles")[0] == "UNAUTHENTICATED"
 
 
+def test_retokenize_alone_cannot_move_a_token_to_where_more_shows(site):
+    site.configure(
+        {"name": "open", "format": "digits", "keep_first": 12},
+        {"name": "card2", "format": "card"},
+        callers=[bearer("mover", grant("retokenize"))],
+    )
+    site.start()
+    client = Client(site.address, token="mover")
+    assert client.values("Retokenize", [CARD_TOKEN], profile="card", to_profile="card2")
+    moved = client.error("Retokenize", [CARD_TOKEN], profile="card", to_profile="open")
+    assert moved[0] == "PERMISSION_DENIED"
+
+
 def test_reveal_shows_only_the_last_characters(site):
     site.configure(callers=[*site.config["callers"], bearer("support", grant("reveal"))])
     owner = site.start().client
@@ -90,6 +103,8 @@ def test_reveal_shows_only_the_last_characters(site):
     ]:
         tokens = owner.values("Tokenize", [value], profile=profile)
         assert client.values("Detokenize", tokens, profile=profile, reveal_last=4) == [masked]
+    padded = ["\u00a0" * 4 + owner.values("Tokenize", ["Anna"], profile="text")[0]]
+    assert client.values("Detokenize", padded, profile="text", reveal_last=4) == ["******na"]
     denied = client.error("Detokenize", [CARD_TOKEN], profile="card", reveal_last=5)
     assert denied[0] == "PERMISSION_DENIED"
 

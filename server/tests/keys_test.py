@@ -30,7 +30,7 @@ def expect_known_token(client):
 def test_key_commands_never_replace_or_show_a_secret(site):
     site.key("add", "--key", "billing")
     site.key("rotate")
-    site.key("import", "--key", "old", "--key-version", 5, stdin="ab" * 32 + "\n")
+    site.key("import", "--key", "old", "--key-version", 5, stdin="abababab " * 8 + "\n")
     site.key("set-state", "--key-version", 2, "decrypt-only")
     before = secrets(site)
     assert before[("default", 1)] == VECTORS["secret"]
@@ -43,6 +43,7 @@ def test_key_commands_never_replace_or_show_a_secret(site):
         (["import", "--key-version", 1], "cd" * 32, "already exists"),
         (["import", "--key", "copy"], VECTORS["secret"], "same secret"),
         (["import", "--key", "short"], "cd" * 16, "16 bytes, not 32"),
+        (["import", "--key", "slip", "--type", "raw-ff1"], "cd" * 15 + "cO", "in hex"),
         (["import", "--type", "raw-ff1"], "cd" * 16, "has the type master"),
     ]:
         assert cause in site.key(*arguments, stdin=stdin, status=1)[1]

@@ -94,6 +94,7 @@ def test_no_core_dumps_and_the_keyring_is_locked(site):
         ("keyring: k\nprofiles: ssn\n", "line 2: profiles must be a list"),
         ("keyring: [\n", "not valid YAML"),
         ("", "not empty"),
+        ("{keyring: k},", "one YAML document"),
         ("keyring: " + "[" * 100_000, "nesting"),
         ("#" * 2 * MIB, "1048576"),
         (
@@ -173,3 +174,40 @@ def test_overload_is_refused_while_health_stays_green(site):
         grpc.StatusCode.RESOURCE_EXHAUSTED,
     }
     assert server.client.stub("Tokenize")(cards).results
+
+
+def test_a_request_that_would_expand_is_refused_before_it_is_parsed(site):
+    server = site.start()
+    before = server.status("VmHWM")
+    tokenize = server.client.channel.unary_unary("/riffle.v1.TokenService/Tokenize")
+    assert "max_batch" in tokenize.future(b"\x12\x00" * 4_000_000).details()
+    assert "max_batch" in tokenize.future(b"\x12\x80\x80\x80\x02" + b"\x78\x00" * 2 * MIB).details()
+    assert IS_SANITIZED or server.status("VmHWM") < before + 64 * MIB
+
+
+def test_a_malformed_request_fails_its_stream(client):
+    good = request("Tokenize", ["7"], profile="digits").SerializeToString()
+    stream = client.channel.stream_stream("/riffle.v1.TokenService/TokenizeStream")
+    replies = stream(iter([good, good.replace(b"7", b"\xff"), good]))
+    assert next(replies)
+    with pytest.raises(grpc.RpcError, match="not UTF-8"):
+        next(replies)
+
+
+def test_an_unread_reply_does_not_block_other_callers(site):
+    site.configure(cache={"memory_cap": "128MiB"})
+    server = site.start()
+    options = [("grpc.http2.bdp_probe", 0), ("grpc.http2.lookahead_bytes", 1024)]
+    unread = Client(site.address, options=options).call(
+        "TokenizeStream", ["7"] * 90_000, profile="digits"
+    )
+    wait_until(lambda: server.metric("riffle_values_total") == 90_000)
+    wait_until(
+        lambda: (
+            not server.client.stub("Tokenize")
+            .future(request("Tokenize", ["7"] * 5000, profile="digits"))
+            .exception()
+        ),
+        5,
+    )
+    unread.cancel()
