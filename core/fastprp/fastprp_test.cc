@@ -28,6 +28,13 @@ std::vector<uint64_t> Applied(const FastPrp& prp, Direction direction,
   return values;
 }
 
+// One value at a time takes another path through the kernel than a batch.
+std::vector<uint64_t> AppliedSingly(const FastPrp& prp, Direction direction,
+                                    std::vector<uint64_t> values) {
+  for (uint64_t& value : values) EXPECT_OK(prp.Apply(direction, {&value, 1}));
+  return values;
+}
+
 // Both ends of the domain, and random values between.
 std::vector<uint64_t> Sample(uint64_t n, size_t count, std::mt19937_64& random) {
   std::vector<uint64_t> values = {0, n - 1};
@@ -57,6 +64,8 @@ TEST(FastPrpTest, MatchesTheReferenceAtRandomSizesAndStrides) {
       SCOPED_TRACE(testing::Message() << "n " << n << ", stride " << prp.stride());
       ASSERT_EQ(Applied(prp, Direction::kForward, values), images);
       ASSERT_EQ(Applied(prp, Direction::kInverse, values), preimages);
+      ASSERT_EQ(AppliedSingly(prp, Direction::kForward, values), images);
+      ASSERT_EQ(AppliedSingly(prp, Direction::kInverse, values), preimages);
     }
   }
 }
@@ -65,7 +74,10 @@ void ExpectBijection(const FastPrp& prp) {
   SCOPED_TRACE(testing::Message() << "n " << prp.n() << ", stride " << prp.stride());
   const std::vector<uint64_t> domain = WholeDomain(prp.n());
   std::vector<uint64_t> images = Applied(prp, Direction::kForward, domain);
-  ASSERT_TRUE(Applied(prp, Direction::kInverse, images) == domain);
+  // Slow builds invert only the start of a large domain.
+  const size_t inverted = IsFullTest() ? prp.n() : std::min(prp.n(), 1'000'000 / Slowdown());
+  ASSERT_TRUE(Applied(prp, Direction::kInverse, {images.begin(), images.begin() + inverted}) ==
+              WholeDomain(inverted));
   std::ranges::sort(images);
   ASSERT_TRUE(images == domain);
 }
@@ -122,7 +134,7 @@ TEST_F(LargeDomainTest, BatchSizeChangesNothing) {
   ASSERT_OK_AND_ASSIGN(const FastPrp prp, plain_.WithCache(1024, 3));
   for (const Direction direction : {Direction::kForward, Direction::kInverse}) {
     const std::vector<uint64_t> expected = Applied(prp, direction, values_);
-    for (const size_t size : {1, 2, 3, 7, 95, 96, 97, 500}) {
+    for (const size_t size : {1, 2, 3, 12, 13, 95, 96, 97, 500}) {
       std::vector<uint64_t> values = values_;
       for (size_t at = 0; at < values.size(); at += size) {
         const size_t count = std::min(size, values.size() - at);
@@ -153,6 +165,19 @@ TEST_F(LargeDomainTest, GrowingAndShrinkingChangeOnlyTheSize) {
   }
 }
 
+// Values next to a level's ends, where a counter or a scan can fall outside it.
+TEST_F(LargeDomainTest, SingleValuesMatchBatchesAtBothEnds) {
+  ASSERT_OK_AND_ASSIGN(const FastPrp batched, plain_.WithCache(2048));
+  std::vector<uint64_t> values;
+  for (uint64_t i = 0; i < 5000; i += 61) values.insert(values.end(), {i, kN - 1 - i});
+  const std::vector<uint64_t> images = Applied(batched, Direction::kForward, values);
+  for (const uint64_t stride : {128, 1280, 1 << 17}) {
+    ASSERT_OK_AND_ASSIGN(const FastPrp prp, plain_.WithCache(stride));
+    ASSERT_EQ(AppliedSingly(prp, Direction::kForward, values), images) << stride;
+    ASSERT_EQ(AppliedSingly(prp, Direction::kInverse, images), values) << stride;
+  }
+}
+
 TEST_F(LargeDomainTest, StopsWhereverItIsCancelled) {
   ASSERT_OK_AND_ASSIGN(const FastPrp cached, plain_.WithCache(1 << 21));
   for (int allowed = 0; allowed < 12; ++allowed) {
@@ -172,6 +197,14 @@ TEST_F(LargeDomainTest, StopsWhereverItIsCancelled) {
     checks = 0;
     EXPECT_THAT(plain_.WithCache(1024, 0, cancel), StatusIs(StatusCode::kDeadlineExceeded));
   }
+}
+
+TEST(FastPrpTest, CanBeCancelledBetweenValuesWhoseScansAreShort) {
+  ASSERT_OK_AND_ASSIGN(const FastPrp prp, FastPrp::Create(Secret(16), 100'000));
+  std::vector<uint64_t> values(1000, 1);
+  EXPECT_THAT(prp.Apply(Direction::kForward, values, [] { return absl::CancelledError(); }),
+              StatusIs(StatusCode::kCancelled));
+  EXPECT_THAT(values, Each(0));
 }
 
 TEST(FastPrpTest, RefusesBadArguments) {

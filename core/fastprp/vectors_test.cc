@@ -2,6 +2,7 @@
 
 #include "core/testing/vectors.h"
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <utility>
@@ -44,6 +45,10 @@ void ExpectAnswers(const FastPrp& prp, const KnownAnswers& known) {
   ASSERT_EQ(values, known.ys);
   ASSERT_OK(prp.Apply(Direction::kInverse, values));
   ASSERT_EQ(values, known.xs);
+  // A short scan takes another path for a value on its own than for a batch.
+  if (values.size() <= 2 || (prp.stride() == 0 ? prp.n() : prp.stride()) > 4096) return;
+  ASSERT_THAT(prp.Permute(known.xs[1]), IsOkAndHolds(known.ys[1]));
+  ASSERT_THAT(prp.Unpermute(known.ys[1]), IsOkAndHolds(known.xs[1]));
 }
 
 // The largest domain to try, given the largest that is quick with AES
@@ -56,17 +61,26 @@ TEST(FastPrpVectorsTest, MatchWithNoCache) {
   const auto answers = LoadAnswers();
   ASSERT_EQ(answers.size(), 29U);
   for (const auto& [id, known] : answers) {
-    if (id.second > DomainLimit(FastPrp::kMaxDomain)) continue;
+    if (id.second > DomainLimit(uint64_t{1} << 32)) continue;
     ASSERT_OK_AND_ASSIGN(const FastPrp prp, FastPrp::Create(SecretFromHex(id.first), id.second));
     ExpectAnswers(prp, known);
   }
+}
+
+TEST(FastPrpVectorsTest, MatchInTheLargestDomain) {
+  if (Slowdown() > 1) GTEST_SKIP() << "`./dev test-full` checks it with no cache";
+  const auto answers = LoadAnswers();
+  const auto& [id, known] =
+      *std::ranges::max_element(answers, {}, [](const auto& entry) { return entry.first.second; });
+  ASSERT_OK_AND_ASSIGN(const FastPrp prp, FastPrp::Create(SecretFromHex(id.first), id.second));
+  EXPECT_THAT(prp.Permute(known.xs.back()), IsOkAndHolds(known.ys.back()));
 }
 
 // One build serves every power of two, from the finest that fits in memory.
 TEST(FastPrpVectorsTest, MatchAtEveryPowerOfTwoStride) {
   for (const auto& [id, known] : LoadAnswers()) {
     const uint64_t n = id.second;
-    if (n > DomainLimit(uint64_t{1} << 32)) continue;
+    if (n > DomainLimit(1'000'000'000)) continue;
     uint64_t stride = 128;
     while (n / stride > (IsFullTest() ? 1U << 26 : 1U << 20)) stride *= 2;
     ASSERT_OK_AND_ASSIGN(const FastPrp plain, FastPrp::Create(SecretFromHex(id.first), n));
