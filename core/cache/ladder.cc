@@ -57,7 +57,7 @@ double ValueCostNs(uint64_t n, uint64_t stride, bool constant_time) {
   const double depth = std::bit_width(n) + 1;
   if (stride == 0) return depth * 15 + ScanNs(2.0 * n + 256 * depth);
   if (stride <= kWindowStride) return depth * (15 + ScanNs(stride));
-  return depth * 60 + ScanNs(stride * (Levels(n, stride) / 4 + 2) + 512 * depth);
+  return depth * 45 + ScanNs(stride * (Levels(n, stride) / 4 + 2) + 512 * depth);
 }
 
 double FirstBuildNs(uint64_t n) {

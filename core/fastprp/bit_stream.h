@@ -29,12 +29,17 @@ class BitStream {
   // Once true, counts are meaningless.
   bool interrupted() const { return interrupted_; }
 
+  // Asks the interrupt now. Long counts ask by themselves.
+  void Poll() {
+    interrupted_ =
+        interrupt_.is_requested != nullptr && interrupt_.is_requested(interrupt_.context);
+  }
+
   // Gather writes the pair that starts at block `first_block(i)` to `words`,
   // for each i below `count`. This is how many values' short scans share the
   // AES pipeline.
   template <typename FirstBlock>
   RIFFLE_INLINE void Gather(size_t count, FirstBlock first_block, uint64_t* words) const {
-    constexpr size_t kPipelinePairs = kPipelineBlocks / kPairBlocks;
     size_t i = 0;
     for (; i + kPipelinePairs <= count; i += kPipelinePairs) {
       GatherGroup<kPipelinePairs>(i, first_block, words);
@@ -46,6 +51,15 @@ class BitStream {
   // Read writes `pairs` consecutive pairs to `words`.
   RIFFLE_INLINE void Read(uint64_t first_block, size_t pairs, uint64_t* words) const {
     Gather(pairs, [first_block](size_t i) { return first_block + i * kPairBlocks; }, words);
+  }
+
+  // ReadAndCount is Read that also sets totals[i] to the ones in the first i
+  // pairs, for i up to `pairs`. It may write up to kPipelinePairs too many of both.
+  RIFFLE_INLINE void ReadAndCount(uint64_t first_block, size_t pairs, uint64_t* words,
+                                  uint32_t* totals) const {
+    totals[0] = 0;
+    if (pairs > kPipelinePairs) return ReadAndCountRuns(first_block, pairs, words, totals);
+    ReadAndCountGroup<2>(first_block, pairs, 0, words, totals);
   }
 
   // CountRuns returns the number of ones in `runs` * kPipelineBlocks blocks, for
@@ -171,6 +185,61 @@ class BitStream {
     StoreWords(vecs, words + first * kPairWords);
   }
 
+  RIFFLE_INLINE static uint64_t CountPair(const uint64_t* words) {
+    return (Popcount(words[0]) + Popcount(words[1])) + (Popcount(words[2]) + Popcount(words[3]));
+  }
+
+  // One straight run of code, for the first of a few sizes that is enough.
+  template <size_t kPairs>
+  RIFFLE_INLINE void ReadAndCountGroup(uint64_t first_block, size_t pairs, uint64_t total,
+                                       uint64_t* words, uint32_t* totals) const {
+    if constexpr (kPairs < kPipelinePairs) {
+      constexpr size_t kNext = 2 * kPairs < kPipelinePairs ? 2 * kPairs : kPipelinePairs;
+      if (pairs > kPairs) return ReadAndCountGroup<kNext>(first_block, pairs, total, words, totals);
+    }
+    Vec counter = CounterVec(first_block);
+    Vec vecs[kPairs * kPairBlocks / kBlocksPerVec];
+    TakeCounters(counter, vecs);
+    cipher_.Encrypt(vecs);
+    StoreWords(vecs, words);
+    RIFFLE_UNROLL
+    for (size_t i = 0; i < kPairs; ++i) totals[i + 1] = total += CountPair(words + i * kPairWords);
+  }
+
+  // As in CountRuns, each run is counted while the next is being encrypted.
+  __attribute__((noinline)) void ReadAndCountRuns(uint64_t first_block, size_t pairs,
+                                                  uint64_t* words, uint32_t* totals) const {
+    uint64_t total = 0;
+    const auto count_step = [&](size_t step) __attribute__((always_inline)) {
+      RIFFLE_UNROLL
+      for (size_t i = step * kPipelinePairs / kSideSteps;
+           i < (step + 1) * kPipelinePairs / kSideSteps; ++i) {
+        totals[i + 1] = total += CountPair(words + i * kPairWords);
+      }
+      asm volatile("" : "+r"(total), "+r"(words));
+    };
+    const auto next_run = [&]() __attribute__((always_inline)) {
+      words += kRunWords;
+      totals += kPipelinePairs;
+      first_block += kPipelineBlocks;
+      pairs -= kPipelinePairs;
+    };
+    Vec counter = CounterVec(first_block);
+    Vec vecs[kPipelineVecs];
+    TakeCounters(counter, vecs);
+    cipher_.Encrypt(vecs);
+    StoreWords(vecs, words);
+    for (; pairs >= 2 * kPipelinePairs; next_run()) {
+      TakeCounters(counter, vecs);
+      cipher_.Encrypt(vecs, count_step);
+      StoreWords(vecs, words + kRunWords);
+    }
+    RIFFLE_UNROLL
+    for (size_t step = 0; step < kSideSteps; ++step) count_step(step);
+    next_run();
+    if (pairs > 0) ReadAndCountGroup<2>(first_block, pairs, total, words, totals);
+  }
+
   __attribute__((noinline)) uint64_t CountManyRuns(uint64_t block, uint64_t runs) {
     uint64_t ones = 0;
     while (runs > 0 && !interrupted_) {
@@ -181,8 +250,7 @@ class BitStream {
       runs_until_poll_ -= now;
       if (runs_until_poll_ == 0) {
         runs_until_poll_ = kRunsPerPoll;
-        interrupted_ =
-            interrupt_.is_requested != nullptr && interrupt_.is_requested(interrupt_.context);
+        Poll();
       }
     }
     return ones;

@@ -45,8 +45,10 @@ absl::StatusOr<FastPrp> FastPrp::Create(const Secret& key, uint64_t n) {
   if (n < 1 || n > kMaxDomain) {
     return absl::InvalidArgumentError("FastPRP takes a domain of 1 to 2^36 values");
   }
-  RIFFLE_ASSIGN_OR_RETURN(const Aes aes, Aes::Create(key));
-  return FastPrp(aes, n, nullptr);
+  // Each copy of a key must be wiped, and a card's key serves one value.
+  const absl::StatusOr<Aes> aes = Aes::Create(key);
+  if (!aes.ok()) return aes.status();
+  return FastPrp(*aes, n, nullptr);
 }
 
 uint64_t FastPrp::PaperStride(uint64_t n) {

@@ -2,6 +2,7 @@
 
 #include "core/fastprp/bit_stream.h"
 #include "core/fastprp/cached_walk.h"
+#include "core/fastprp/lone_walk.h"
 #include "core/fastprp/uncached_walk.h"
 
 namespace riffle::RIFFLE_BACKEND {
@@ -30,7 +31,8 @@ void PermuteLanes(BitStream& stream, const PermutationView& view, CachedLanes& l
   for (size_t depth = 0; depth < view.cached_levels; ++depth) {
     const CachedLevel& level = view.levels[depth];
     WithCounterReader(level.stride, [&]<typename Reader>() {
-      PermuteCachedLevel<Reader>(stream, level, depth * view.n, lanes);
+      PermuteCachedLevel<Reader>(stream, level, depth * view.n, lanes,
+                                 depth + 1 < view.cached_levels ? &level + 1 : nullptr, view.n);
     });
     if (stream.interrupted()) return;
   }
@@ -60,9 +62,7 @@ void UnpermuteLanes(BitStream& stream, const PermutationView& view, CachedLanes&
 }
 
 template <auto kWalk>
-void WalkInGroups(const PermutationView& view, uint64_t* values, size_t count,
-                  Interrupt interrupt) {
-  BitStream stream(*view.keys, interrupt);
+void WalkInGroups(BitStream& stream, const PermutationView& view, uint64_t* values, size_t count) {
   for (size_t done = 0; done < count && !stream.interrupted(); done += kLanes) {
     CachedLanes lanes;
     lanes.count = count - done < kLanes ? count - done : kLanes;
@@ -73,6 +73,32 @@ void WalkInGroups(const PermutationView& view, uint64_t* values, size_t count,
     }
     kWalk(stream, view, lanes);
   }
+}
+
+template <auto kWalk>
+__attribute__((noinline)) void WalkOneByOne(BitStream& stream, const PermutationView& view,
+                                            uint64_t* values, size_t count) {
+  LoneWalk walk(stream, view);
+  for (size_t i = 0; i < count && !stream.interrupted(); ++i) {
+    values[i] = (walk.*kWalk)(values[i]);
+    if (i % kLanes == kLanes - 1 && !stream.interrupted()) stream.Poll();
+  }
+}
+
+// Lanes pay when there are several, and their scans are short enough to share
+// the AES pipeline. They also take the strides that are too long for LoneWalk.
+bool WalksAlone(const PermutationView& view, size_t count) {
+  const bool is_cached = view.cached_levels > 0;
+  const uint64_t scan = is_cached ? view.levels[0].stride : view.n;
+  if (is_cached && scan > LoneWalk::kMaxStride) return false;
+  return count <= 2 || scan > WindowReader<8>::kStride;
+}
+
+template <auto kLoneWalk, auto kGroupWalk>
+void Walk(const PermutationView& view, uint64_t* values, size_t count, Interrupt interrupt) {
+  BitStream stream(*view.keys, interrupt);
+  if (WalksAlone(view, count)) return WalkOneByOne<kLoneWalk>(stream, view, values, count);
+  WalkInGroups<kGroupWalk>(stream, view, values, count);
 }
 
 uint64_t CountOnes(const RoundKeys& keys, uint64_t begin, uint64_t end) {
@@ -93,7 +119,8 @@ void RunningTotals(const RoundKeys& keys, uint64_t first_block, size_t count, ui
 
 }  // namespace
 
-const FastPrpKernel kFastPrpKernel = {WalkInGroups<PermuteLanes>, WalkInGroups<UnpermuteLanes>,
-                                      CountOnes, Rank, RunningTotals};
+const FastPrpKernel kFastPrpKernel = {Walk<&LoneWalk::Permute, PermuteLanes>,
+                                      Walk<&LoneWalk::Unpermute, UnpermuteLanes>, CountOnes, Rank,
+                                      RunningTotals};
 
 }  // namespace riffle::RIFFLE_BACKEND

@@ -96,10 +96,16 @@ class ShortReader {
   LaneWindows<kPairs> windows_;
 };
 
+// The 57 or more bits that one load holds, from `offset` on.
+RIFFLE_INLINE uint64_t BitsFrom(const uint64_t* words, uint64_t offset) {
+  uint64_t bits;
+  std::memcpy(&bits, reinterpret_cast<const char*>(words) + offset / 8, sizeof(bits));
+  return bits >> offset % 8;
+}
+
 // For the last levels, whose partitions fit in a register.
 class WordReader : private ShortReader<1> {
  public:
-  // What one load holds, wherever the partition starts in its first byte.
   static constexpr uint64_t kMaxLength = 57;
 
   using ShortReader::Fill;
@@ -120,9 +126,7 @@ class WordReader : private ShortReader<1> {
 
  private:
   RIFFLE_INLINE uint64_t Bits(size_t lane, uint64_t start) const {
-    uint64_t bits;
-    std::memcpy(&bits, reinterpret_cast<const char*>(words(lane)) + start % kAesBlockBits / 8, 8);
-    return bits >> start % 8;
+    return BitsFrom(words(lane), start % kAesBlockBits);
   }
 };
 

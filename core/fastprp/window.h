@@ -14,6 +14,7 @@ namespace riffle::RIFFLE_BACKEND {
 inline constexpr uint64_t kPairBlocks = 2;
 inline constexpr uint64_t kPairWords = 4;
 inline constexpr uint64_t kPairBits = 256;
+inline constexpr size_t kPipelinePairs = kPipelineBlocks / kPairBlocks;
 
 // Code that serves both bit values takes a `flip`, which is XORed into the
 // stream so that the wanted bits, the *matches*, become ones.
