@@ -21,12 +21,14 @@ std::span<uint8_t> FreeDigits(Digits& digits, size_t leading) {
   return std::span(digits).subspan(leading, digits.size() - leading - kTrailing - 1);
 }
 
+// The sum of the digits of twice `digit`. Adding 3 carries into bit 3 from 5 up.
+uint64_t Doubled(uint64_t digit) { return 2 * digit - 9 * ((digit + 3) >> 3); }
+
 uint64_t LuhnRemainder(std::span<const uint8_t> digits) {
   uint64_t sum = 0;
-  for (size_t from_right = 0; from_right < digits.size(); ++from_right) {
-    const uint64_t digit = digits[digits.size() - 1 - from_right];
-    sum += from_right % 2 == 0 ? digit : 2 * digit - (9 & ct::Less(4, digit));
-  }
+  size_t left = digits.size();
+  for (; left >= 2; left -= 2) sum += digits[left - 1] + Doubled(digits[left - 2]);
+  if (left == 1) sum += digits[0];
   return sum % 10;
 }
 
@@ -99,7 +101,7 @@ MaybeError CardFormat::Split(Direction direction, std::string_view value, Ranked
   }
   const size_t leading = LeadingDigits(length);
   out.domain.kept = Kept(digits, leading, remainder);
-  out.domain.n = Natural::Power(10, FreeDigits(digits, leading).size());
+  out.domain.n = PowerOfTen(FreeDigits(digits, leading).size());
   out.rank = ReadNumber(FreeDigits(digits, leading));
   return std::nullopt;
 }

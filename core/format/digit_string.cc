@@ -1,6 +1,8 @@
 #include "core/format/digit_string.h"
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 
 #include "absl/strings/ascii.h"
 #include "core/base/constant_time.h"
@@ -9,21 +11,61 @@
 namespace riffle {
 namespace {
 
-// Calls `visit(index, is_digit)` for each byte of `text` until it returns false.
-template <typename Visit>
-void ForEachByte(std::string_view text, Visit visit) {
-  for (size_t start = 0; start < text.size(); start += 64) {
-    const std::string_view piece = text.substr(start, 64);
-    uint64_t is_digit = 0;
+constexpr size_t kPieceBytes = 64;
+
+// Returns a word whose bit i says whether piece[i] is a digit. That is public.
+uint64_t FindDigits(std::string_view piece) {
+  constexpr uint64_t kEachByte = 0x0101010101010101;
+  uint64_t found = 0;
+  if (piece.size() < sizeof(uint64_t)) {
     for (size_t i = 0; i < piece.size(); ++i) {
-      const uint64_t digit = static_cast<uint8_t>(piece[i]) ^ uint64_t { '0' };
-      is_digit |= (digit - 10) >> 63 << i;
+      found |= ((static_cast<uint8_t>(piece[i]) ^ uint64_t{'0'}) - 10) >> 63 << i;
     }
-    is_digit = ct::Declassify(is_digit);
-    for (size_t i = 0; i < piece.size(); ++i) {
-      if (!visit(start + i, (is_digit >> i & 1) != 0)) return;
+    return ct::Declassify(found);
+  }
+  for (size_t next = 0; next < piece.size(); next += sizeof(uint64_t)) {
+    // The last eight bytes may overlap those before.
+    const size_t start = std::min(next, piece.size() - sizeof(uint64_t));
+    uint64_t bytes = 0;
+    std::memcpy(&bytes, &piece[start], sizeof(bytes));
+    bytes ^= '0' * kEachByte;
+    const uint64_t from_ten_up = ((bytes & 0x7f * kEachByte) + (0x80 - 10) * kEachByte) | bytes;
+    // The product gathers one bit of each byte in the top byte.
+    found |= (~from_ten_up >> 7 & kEachByte) * 0x0102040810204080 >> 56 << start;
+  }
+  return ct::Declassify(found);
+}
+
+// Cuts `text` into runs of digits, which may be empty, and other bytes. Calls
+// `on_run(index, length)` and `on_other(index)` in order, until the latter returns false.
+template <typename OnRun, typename OnOther>
+void ForEachRun(std::string_view text, OnRun on_run, OnOther on_other) {
+  for (size_t start = 0; start < text.size(); start += kPieceBytes) {
+    const std::string_view piece = text.substr(start, kPieceBytes);
+    uint64_t others = ~FindDigits(piece);
+    for (size_t next = 0;; others &= others - 1) {
+      const size_t end = std::countr_zero(others);
+      on_run(start + next, end - next);
+      if (end == piece.size()) break;
+      if (!on_other(start + end)) return;
+      next = end + 1;
     }
   }
+}
+
+// Turns characters into digits, or digits into characters.
+void Convert(const void* from, size_t count, void* to) {
+  const auto* in = static_cast<const uint8_t*>(from);
+  auto* out = static_cast<uint8_t*>(to);
+  for (; count >= sizeof(uint32_t); count -= sizeof(uint32_t)) {
+    uint32_t four = 0;
+    std::memcpy(&four, in, sizeof(four));
+    four ^= '0' * 0x01010101;
+    std::memcpy(out, &four, sizeof(four));
+    in += sizeof(four);
+    out += sizeof(four);
+  }
+  while (count-- > 0) *out++ = *in++ ^ '0';
 }
 
 // A byte that is no digit is layout, or else makes the value invalid.
@@ -32,10 +74,12 @@ char Reveal(char non_digit) { return static_cast<char>(ct::Declassify(non_digit)
 // Returns `text` with a 0 for each digit, which leaves nothing secret.
 std::string Masked(std::string_view text) {
   std::string masked;
-  ForEachByte(text, [&](size_t i, bool is_digit) {
-    masked += is_digit ? '0' : Reveal(text[i]);
-    return true;
-  });
+  ForEachRun(
+      text, [&](size_t /*index*/, size_t length) { masked.append(length, '0'); },
+      [&](size_t index) {
+        masked += Reveal(text[index]);
+        return true;
+      });
   return masked;
 }
 
@@ -47,11 +91,11 @@ MaybeError Read(std::string_view text, std::string_view separators, Digits& out,
   out.resize(text.size());
   uint8_t* const digits = out.data();
   size_t count = 0;
-  ForEachByte(text, [&](size_t i, bool is_digit) {
-    if (is_digit) {
-      digits[count++] = text[i] - '0';
-      return true;
-    }
+  const auto on_run = [&](size_t index, size_t length) {
+    Convert(text.data() + index, length, digits + count);
+    count += length;
+  };
+  ForEachRun(text, on_run, [&](size_t i) {
     const char other = Reveal(text[i]);
     if (std::ranges::count(separators, other) == 0) {
       error = BadCharacter(Masked(text), i,
@@ -96,10 +140,11 @@ std::string ReplaceDigits(std::string_view layout, std::span<const uint8_t> digi
   std::string text(layout);
   char* const characters = text.data();
   size_t seen = 0;
-  ForEachByte(layout, [&](size_t i, bool is_digit) {
-    if (is_digit) characters[i] = static_cast<char>('0' + digits[seen++]);
-    return true;
-  });
+  const auto on_run = [&](size_t index, size_t length) {
+    Convert(digits.data() + seen, length, characters + index);
+    seen += length;
+  };
+  ForEachRun(layout, on_run, [](size_t /*index*/) { return true; });
   return text;
 }
 
@@ -115,7 +160,18 @@ uint64_t ReadNumber(std::span<const uint8_t> digits) {
 
 // Division by a constant compiles to a multiplication; a test checks that it does.
 void WriteNumber(uint64_t number, std::span<uint8_t> digits) {
-  for (size_t i = digits.size(); i-- > 0; number /= 10) digits[i] = number % 10;
+  // Four digits a step shortens the chain of multiplications.
+  size_t left = digits.size();
+  for (; left >= 4; left -= 4, number /= 10'000) {
+    const uint32_t four = number % 10'000;
+    const uint32_t high = four / 100;
+    const uint32_t low = four % 100;
+    digits[left - 4] = high / 10;
+    digits[left - 3] = high % 10;
+    digits[left - 2] = low / 10;
+    digits[left - 1] = low % 10;
+  }
+  for (; left-- > 0; number /= 10) digits[left] = number % 10;
 }
 
 }  // namespace riffle

@@ -47,6 +47,11 @@ std::string ReplaceDigits(std::string_view layout, std::span<const uint8_t> digi
 void AppendDigits(std::span<const uint8_t> digits, std::string& out);
 
 // These take at most kWordDigits. WriteNumber pads with leading zeros.
+inline uint64_t PowerOfTen(size_t digits) {
+  uint64_t power = 1;
+  while (digits-- > 0) power *= 10;
+  return power;
+}
 uint64_t ReadNumber(std::span<const uint8_t> digits);
 void WriteNumber(uint64_t number, std::span<uint8_t> digits);
 

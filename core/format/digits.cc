@@ -12,7 +12,10 @@ namespace {
 
 constexpr std::string_view kSeparators = " -./";
 
-Domain DomainFor(size_t length) { return {.n = Natural::Power(10, length), .is_shared = true}; }
+Domain DomainFor(size_t length) {
+  return {.n = length <= kWordDigits ? PowerOfTen(length) : Natural::Power(10, length),
+          .is_shared = true};
+}
 
 }  // namespace
 

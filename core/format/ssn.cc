@@ -159,7 +159,10 @@ MaybeError SsnFormat::Split(Direction /*direction*/, std::string_view value, Ran
   const uint64_t number = ReadNumber(digits);
   const Fields fields(number);
   if (ct::Declassify(fields.IsIssuable()) != 0) {
-    out = {IssuableDomain(), fields.IssuableBelow()};
+    // Field by field, as a temporary Domain would cost as much as the ranking.
+    out.domain.n = kIssuable;
+    out.domain.is_shared = true;
+    out.rank = fields.IssuableBelow();
   } else {
     out = {OtherDomain(), number - fields.IssuableBelow()};
   }

@@ -3,9 +3,12 @@
 
 #include "core/keys/derivation.h"
 
+#include <endian.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 namespace riffle {
 namespace {
@@ -33,16 +36,22 @@ Secret Extract(const Secret& secret) {
 
 }  // namespace
 
-void Frame::Add(std::string_view field) {
-  const size_t start = bytes_.size();
-  bytes_.resize(start + 4 + field.size());
-  for (size_t i = 0; i < 4; ++i) bytes_[start + i] = static_cast<char>(field.size() >> 8 * (3 - i));
-  std::ranges::copy(field, bytes_.data() + start + 4);
+inline char* Frame::Extend(size_t count) {
+  const size_t start = std::exchange(size_, size_ + count);
+  if (size_ <= short_.size()) return short_.data() + start;
+  if (start <= short_.size()) long_.assign(short_.data(), start);
+  long_.resize(size_);
+  return long_.data() + start;
 }
 
-void Frame::Append(const Frame& other) {
-  bytes_.insert(bytes_.end(), other.bytes_.begin(), other.bytes_.end());
+void Frame::Add(std::string_view field) {
+  char* const out = Extend(sizeof(uint32_t) + field.size());
+  const uint32_t length = htobe32(field.size());
+  std::memcpy(out, &length, sizeof(length));
+  std::ranges::copy(field, out + sizeof(length));
 }
+
+void Frame::Append(const Frame& other) { std::ranges::copy(other.bytes(), Extend(other.size_)); }
 
 Hmac::Hmac(const Secret& key) {
   StartWithPaddedKey(key, 0x36, inner_);

@@ -3,13 +3,14 @@
 
 #include <openssl/sha.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <span>
+#include <string>
 #include <string_view>
 
-#include "absl/container/inlined_vector.h"
 #include "core/keys/secret.h"
 
 namespace riffle {
@@ -23,13 +24,21 @@ class Frame {
   }
 
   void Add(std::string_view field);
-  // Append adds every field of `other`.
+  // Append adds every field of another frame.
   void Append(const Frame& other);
 
-  std::string_view bytes() const { return {bytes_.data(), bytes_.size()}; }
+  std::string_view bytes() const {
+    return {size_ <= short_.size() ? short_.data() : long_.data(), size_};
+  }
 
  private:
-  absl::InlinedVector<char, 128> bytes_;
+  // Extend returns the place for `count` more bytes.
+  char* Extend(size_t count);
+
+  // The bytes are in the first if they fit.
+  std::array<char, 96> short_{};
+  std::string long_;
+  size_t size_ = 0;
 };
 
 // HMAC-SHA-256 under one key of at most 64 bytes. It keeps the two keyed hash

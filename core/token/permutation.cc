@@ -88,11 +88,12 @@ absl::Status Permuter::Apply(const Permutation& permutation, std::span<uint64_t>
         allowance.Spend(constant_time ? kFf1PaddedWordNs : kFf1WordNs, ranks.size()));
     RIFFLE_RETURN_IF_ERROR(ApplyFf1(permutation, ranks));
   } else if (caches_ != nullptr && permutation.domain->is_shared) {
-    RIFFLE_RETURN_IF_ERROR(ApplyWithCache(permutation.ToCacheSpec(), ranks, progress, allowance));
+    RIFFLE_RETURN_IF_ERROR(ApplyWithCache(permutation, ranks, progress, allowance));
   } else {
-    RIFFLE_ASSIGN_OR_RETURN(const FastPrp prp, permutation.ToCacheSpec().Uncached());
-    RIFFLE_RETURN_IF_ERROR(allowance.Spend(CostNs(prp, constant_time), ranks.size()));
-    RIFFLE_RETURN_IF_ERROR(ApplyFastPrp(prp, constant_time, ranks, allowance));
+    const absl::StatusOr<FastPrp> prp = permutation.ToCacheSpec().Uncached();
+    if (!prp.ok()) return prp.status();
+    RIFFLE_RETURN_IF_ERROR(allowance.Spend(CostNs(*prp, constant_time), ranks.size()));
+    RIFFLE_RETURN_IF_ERROR(ApplyFastPrp(*prp, constant_time, ranks, allowance));
   }
   progress.done = ranks.size();
   return absl::OkStatus();
@@ -143,32 +144,40 @@ absl::Status Permuter::ApplyFastPrp(const FastPrp& prp, bool constant_time,
   return absl::OkStatus();
 }
 
-absl::Status Permuter::ApplyWithCache(const CacheSpec& spec, std::span<uint64_t> ranks,
+absl::Status Permuter::ApplyWithCache(const Permutation& permutation, std::span<uint64_t> ranks,
                                       Progress& progress, Allowance& allowance) {
-  const CacheName name = spec.Name();
-  const bool constant_time = spec.is_constant_time;
+  const CacheName name = permutation.cache_name != nullptr ? *permutation.cache_name
+                                                           : permutation.ToCacheSpec().Name();
+  const uint64_t n = permutation.domain->n.word();
+  const bool constant_time = permutation.constant_time;
   while (progress.done < ranks.size()) {
     const size_t left = ranks.size() - progress.done;
     CacheStore::Lease lease = caches_->Find(name, progress.is_counted ? 0 : left, constant_time);
     if (lease == nullptr &&
-        caches_->DeservesCache(name, spec.n, left * ValueCostNs(spec.n, 0, constant_time))) {
-      RIFFLE_RETURN_IF_ERROR(allowance.Spend(FirstBuildNs(spec.n)));
+        caches_->DeservesCache(name, n, left * ValueCostNs(n, 0, constant_time))) {
+      RIFFLE_RETURN_IF_ERROR(allowance.Spend(FirstBuildNs(n)));
       // The call that brings a cache in is not traffic: it may be a one-off.
-      RIFFLE_ASSIGN_OR_RETURN(lease, caches_->Admit(spec, allowance.cancel()));
+      RIFFLE_ASSIGN_OR_RETURN(lease, caches_->Admit(permutation.ToCacheSpec(), allowance.cancel()));
     }
     progress.is_counted |= lease != nullptr;
-    std::optional<FastPrp> uncached;
-    if (lease == nullptr) {
-      RIFFLE_ASSIGN_OR_RETURN(uncached, spec.Uncached());
+    const auto apply_slice = [&](const FastPrp& prp) {
+      const double cost = CostNs(prp, constant_time);
+      const size_t count = left * cost <= kSliceNs
+                               ? left
+                               : std::min(left, static_cast<size_t>(std::ceil(kSliceNs / cost)));
+      RIFFLE_RETURN_IF_ERROR(allowance.Spend(cost, count));
+      if (lease == nullptr) caches_->ChargeScans(name, count, count * cost);
+      RIFFLE_RETURN_IF_ERROR(
+          ApplyFastPrp(prp, constant_time, ranks.subspan(progress.done, count), allowance));
+      progress.done += count;
+      return absl::OkStatus();
+    };
+    if (lease != nullptr) {
+      RIFFLE_RETURN_IF_ERROR(apply_slice(lease->prp(constant_time)));
+    } else {
+      RIFFLE_ASSIGN_OR_RETURN(const FastPrp uncached, permutation.ToCacheSpec().Uncached());
+      RIFFLE_RETURN_IF_ERROR(apply_slice(uncached));
     }
-    const FastPrp& prp = lease == nullptr ? *uncached : lease->prp(constant_time);
-    const double cost = CostNs(prp, constant_time);
-    const size_t count = std::min(left, static_cast<size_t>(std::ceil(kSliceNs / cost)));
-    RIFFLE_RETURN_IF_ERROR(allowance.Spend(cost, count));
-    if (lease == nullptr) caches_->ChargeScans(name, count, count * cost);
-    RIFFLE_RETURN_IF_ERROR(
-        ApplyFastPrp(prp, constant_time, ranks.subspan(progress.done, count), allowance));
-    progress.done += count;
   }
   return absl::OkStatus();
 }

@@ -50,6 +50,8 @@ struct Permutation {
   uint32_t radix = 0;
   // For statistics.
   std::string_view profile;
+  // ToCacheSpec().Name(), if it is known already. Deriving it costs two hashes.
+  const CacheName* cache_name = nullptr;
 };
 
 // Runs permutations in one direction. Not thread-safe.
@@ -80,8 +82,8 @@ class Permuter {
   absl::Status ApplyFf1(const Permutation& permutation, std::span<uint64_t> ranks);
   absl::Status ApplyFastPrp(const FastPrp& prp, bool constant_time, std::span<uint64_t> ranks,
                             Allowance& allowance);
-  absl::Status ApplyWithCache(const CacheSpec& spec, std::span<uint64_t> ranks, Progress& progress,
-                              Allowance& allowance);
+  absl::Status ApplyWithCache(const Permutation& permutation, std::span<uint64_t> ranks,
+                              Progress& progress, Allowance& allowance);
 
   Direction direction_;
   CacheStore* caches_;

@@ -40,6 +40,10 @@ absl::StatusOr<Profile> Profile::Create(ProfileSettings settings, const Keyring&
     RIFFLE_ASSIGN_OR_RETURN(std::string fingerprint, profile.Fingerprint(version));
     profile.versions_.push_back({&version, std::move(fingerprint)});
   }
+  for (const Domain& domain : profile.warm_) {
+    const CacheName name = profile.PermutationFor(**key, domain, "", false).ToCacheSpec().Name();
+    profile.warm_names_.push_back({*key, domain, name});
+  }
   return profile;
 }
 
@@ -109,7 +113,17 @@ Permutation Profile::PermutationFor(const KeyVersion& key, const Domain& domain,
                                     std::string_view tweak, bool constant_time) const {
   const Engine engine = EngineFor(domain);
   const uint32_t radix = engine == Engine::kNistFf1 ? *format().Radix() : 0;
-  return {&key, engine, settings_.scope, &domain, tweak, constant_time, radix, name()};
+  const CacheName* cache_name = nullptr;
+  for (const WarmName& warm : warm_names_) {
+    // Only a shared domain's kept part is public, and may be compared.
+    if (domain.is_shared && tweak.empty() && warm.key == &key && warm.domain.n == domain.n &&
+        warm.domain.kept == domain.kept) {
+      cache_name = &warm.name;
+    }
+  }
+  return {&key,    engine, std::string_view(settings_.scope),
+          &domain, tweak,  constant_time,
+          radix,   name(), cache_name};
 }
 
 std::vector<CacheSpec> Profile::WarmCaches() const {

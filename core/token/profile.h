@@ -67,6 +67,12 @@ class Profile {
   std::vector<CacheSpec> WarmCaches() const;
 
  private:
+  struct WarmName {
+    const KeyVersion* key;
+    Domain domain;
+    CacheName name;
+  };
+
   explicit Profile(ProfileSettings settings) : settings_(std::move(settings)) {}
 
   absl::Status CheckEngine(KeyType key_type) const;
@@ -76,6 +82,8 @@ class Profile {
   ProfileSettings settings_;
   std::vector<Version> versions_;
   std::vector<Domain> warm_;
+  // For the profile's own key version, which most calls use.
+  std::vector<WarmName> warm_names_;
 };
 
 }  // namespace riffle

@@ -44,8 +44,11 @@ Tokenizer::Tokenizer(Direction direction, std::vector<TokenInput> inputs, CacheS
     : direction_(direction),
       constant_time_(constant_time),
       inputs_(std::move(inputs)),
-      outputs_(inputs_.size()),
-      permuter_(direction, caches) {}
+      permuter_(direction, caches) {
+  // Copying an empty output is several times quicker than zeroing each one.
+  const TokenOutput empty;
+  outputs_.assign(inputs_.size(), empty);
+}
 
 absl::Status Tokenizer::Run(Allowance& allowance) {
   for (; started_ < inputs_.size(); ++started_) RIFFLE_RETURN_IF_ERROR(Start(started_, allowance));
@@ -70,7 +73,7 @@ MaybeError Tokenizer::Split(const TokenInput& input, Ranked& ranked, std::string
                                   IsConstantTime(input));
 }
 
-// Puts a value in its group, or finishes it if it has none.
+// Puts a value in its group, or finishes it if it has none or is the only input.
 absl::Status Tokenizer::Start(size_t index, Allowance& allowance) {
   const TokenInput& input = inputs_[index];
   TokenOutput& output = outputs_[index];
@@ -81,7 +84,7 @@ absl::Status Tokenizer::Start(size_t index, Allowance& allowance) {
   output.error = Split(input, ranked, tweak);
   if (output.error.has_value()) return absl::OkStatus();
   output.engine = input.profile->EngineFor(ranked.domain);
-  if (ranked.domain.is_shared && ranked.domain.n.is_word()) {
+  if (inputs_.size() > 1 && ranked.domain.is_shared && ranked.domain.n.is_word()) {
     Group& group = GroupFor(input, ranked, tweak);
     group.indexes.push_back(index);
     group.ranks.push_back(ranked.rank.word());
@@ -98,6 +101,15 @@ absl::Status Tokenizer::Start(size_t index, Allowance& allowance) {
 Tokenizer::Group& Tokenizer::GroupFor(const TokenInput& input, const Ranked& ranked,
                                       std::string_view tweak) {
   const uint64_t n = ranked.domain.n.word();
+  if (!groups_.empty()) {
+    // Most batches are one group, and comparing is quicker than hashing.
+    Group& last = groups_.back();
+    const TokenInput& first = inputs_[last.indexes.front()];
+    if (first.profile == input.profile && first.key == input.key && last.tweak == tweak &&
+        last.ranked.domain.kept == ranked.domain.kept && last.ranked.domain.n.word() == n) {
+      return last;
+    }
+  }
   const auto found =
       groups_by_key_.find(GroupKey(input.profile, input.key, tweak, ranked.domain.kept, n));
   if (found != groups_by_key_.end()) return *found->second;

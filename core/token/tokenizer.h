@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
+#include <list>
 #include <optional>
 #include <span>
 #include <string>
@@ -83,7 +83,8 @@ class Tokenizer {
   std::vector<TokenOutput> outputs_;
   Permuter permuter_;
   size_t started_ = 0;
-  std::deque<Group> groups_;
+  // Unlike a deque, an empty list allocates nothing.
+  std::list<Group> groups_;
   absl::flat_hash_map<GroupKey, Group*> groups_by_key_;
   std::string decoded_tweak_;
 };

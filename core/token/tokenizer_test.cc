@@ -53,6 +53,23 @@ class TokenizerTest : public testing::Test {
   CacheStore caches_{16 << 20};
 };
 
+// The wrong name would lead to another permutation's cache, and to wrong tokens.
+TEST_F(TokenizerTest, RemembersACacheNameOnlyForItsOwnPermutation) {
+  const Profile profile = MakeProfile("ssn");
+  const KeyVersion& key = *profile.FindVersion(1).value()->key;
+  const Domain warm = profile.format().NamedDomain("issuable").value();
+  const Permutation permutation = profile.PermutationFor(key, warm, "", false);
+  ASSERT_NE(permutation.cache_name, nullptr);
+  EXPECT_EQ(*permutation.cache_name, permutation.ToCacheSpec().Name());
+
+  const KeyVersion& other_key = *profile.FindVersion(2).value()->key;
+  EXPECT_EQ(profile.PermutationFor(other_key, warm, "", false).cache_name, nullptr);
+  EXPECT_EQ(profile.PermutationFor(key, warm, "tweak", false).cache_name, nullptr);
+  for (const Domain& other : {Domain{"other", warm.n, true}, Domain{"", warm.n + 1, true}}) {
+    EXPECT_EQ(profile.PermutationFor(key, other, "", false).cache_name, nullptr);
+  }
+}
+
 TEST_F(TokenizerTest, MatchesTheKnownTokensInBothModes) {
   for (const char* format : {"digits", "ssn", "card"}) {
     const Profile profile = MakeProfile(format);
