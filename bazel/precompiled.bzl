@@ -1,8 +1,4 @@
-"""Precompiled library headers, which halve the time of a cold build.
-
-They change nothing else: clang-tidy reads every file without them, so a missing
-#include is still an error.
-"""
+"""Precompiled library headers, which halve the time of a cold build."""
 
 load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
 

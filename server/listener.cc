@@ -25,7 +25,7 @@ namespace {
 // Reflection is the one service that takes a thread for each call.
 constexpr int kMaxReflectionThreads = 6;
 constexpr int kMaxCallsForEachConnection = 2048;
-constexpr int kMaxTlsConnectionAgeMs = 10 * 60 * 1000;
+constexpr int kMaxTcpConnectionAgeMs = 10 * 60 * 1000;
 constexpr size_t kMaxHealthMessage = 4096;
 
 class Plugins final : public grpc::ServerBuilderOption {
@@ -101,10 +101,10 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(const ListenerSettings
   const Limits limits = pipeline.snapshot()->settings.limits;
   SetLimits(limits, serves_all ? limits.max_message : kMaxHealthMessage,
             pipeline.caches().memory_limit(), builder);
-  if (settings.has_tls) {
-    // A certificate is checked only when its connection opens.
-    builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS, kMaxTlsConnectionAgeMs);
-    builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_GRACE_MS, kMaxTlsConnectionAgeMs);
+  if (!address.is_unix()) {
+    // Only a new connection checks a certificate, or makes a client look for new replicas.
+    builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS, kMaxTcpConnectionAgeMs);
+    builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_GRACE_MS, kMaxTcpConnectionAgeMs);
   }
   builder.RegisterService(&listener->health_);
   for (const auto& service : listener->services_) builder.RegisterService(service.get());

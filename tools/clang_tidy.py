@@ -6,14 +6,17 @@ import os
 import re
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 # Beside the linters, so that a new version of them forgets everything.
 CLEAN_RESULTS = Path(sys.prefix) / "clang-tidy-clean"
+GENERATED = Path("bazel-out/k8-opt/bin/proto")
 GCC_ONLY = ("-Wno-maybe-uninitialized", "-fno-canonical-system-headers", "-Werror", "-MD")
-FLAGS_WITH_A_FILE = ("-c", "-o", "-MF", "-include")
+FLAGS_WITH_A_FILE = ("-c", "-o", "-MF")
 
 
 def bazel(*arguments: str) -> str:
@@ -40,9 +43,8 @@ def clang_flags(gcc_command: list[str]) -> list[str]:
 
 def compile_commands(units: list[str]) -> list[tuple[str, list[str]]]:
     """Returns each way in which a unit is compiled: a kernel has one for each backend."""
-    generators = bazel("query", 'kind("genrule", //...)').split()
-    if generators:
-        bazel("build", *generators)
+    generators = bazel("query", 'kind("genrule|precompiled_header", //...)').split()
+    bazel("build", *generators)
     graph = json.loads(bazel("aquery", "--output=jsonproto", 'mnemonic("CppCompile", //...)'))
     found = []
     for action in graph["actions"]:
@@ -56,7 +58,7 @@ def compile_commands(units: list[str]) -> list[tuple[str, list[str]]]:
 @cache
 def included_by(name: str) -> list[Path]:
     headers = re.findall(r'^#include "(.+)"', Path(name).read_text(), re.MULTILINE)
-    candidates = [root / header for header in headers for root in (Path(), Path("bazel-bin/proto"))]
+    candidates = [root / header for header in headers for root in (Path(), GENERATED)]
     return [path for path in candidates if path.is_file()]
 
 
@@ -71,10 +73,33 @@ def fingerprint(unit: str, flags: list[str]) -> str:
     return digest.hexdigest()
 
 
-def check_unit(unit: str, flags: list[str]) -> bool:
+class Precompiler:
+    """Makes Clang's own copy of each of Bazel's precompiled headers, when first needed."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = Path(folder)
+        self._lock = threading.Lock()
+
+    def apply(self, flags: list[str]) -> list[str]:
+        if "-include" not in flags:
+            return flags
+        place = flags.index("-include")
+        header, others = Path(flags[place + 1]), flags[:place] + flags[place + 2 :]
+        compiled = self._folder / f"{header.name}.pch"
+        # A unit may define macros that the header lacked, but not the reverse.
+        shared = [flag for flag in others if not flag.startswith("-D") or flag == "-DNDEBUG"]
+        with self._lock:
+            if not compiled.exists():
+                command = ["clang++", *shared, "-fpch-instantiate-templates", "-xc++-header"]
+                subprocess.run([*command, str(header), "-o", str(compiled)], check=True)
+        return [*others, "-include-pch", str(compiled)]
+
+
+def check_unit(unit: str, flags: list[str], precompiler: Precompiler) -> bool:
     marker = CLEAN_RESULTS / fingerprint(unit, flags)
     if marker.exists():
         return True
+    flags = precompiler.apply(flags)
     command = ["clang-tidy", "--quiet", unit, "--", *flags]
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode != 0:
@@ -91,6 +116,7 @@ def check(units: list[str]) -> bool:
     unbuilt = set(units) - {unit for unit, _ in commands}
     for unit in sorted(unbuilt):
         print(f"{unit}: no Bazel target compiles this file")
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda command: check_unit(*command), commands))
+    with TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        precompiler = Precompiler(folder)
+        results = list(pool.map(lambda command: check_unit(*command, precompiler), commands))
     return all(results) and not unbuilt

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from tools import clang_tidy
 
+# `./dev test-clients` checks their types, with their dependencies installed.
+CLIENTS = ("client/python/", "examples/")
 GENERATED = ("_pb2.py", "_pb2.pyi", "_pb2_grpc.py", ".pb.go")
 
 
@@ -53,7 +55,7 @@ def commands(files: list[str], fix: bool) -> dict[str, list[str]]:
         "ruff check": (["ruff", "check", "--quiet", *(["--fix"] if fix else [])], python),
         "mypy": (
             ["mypy", "--no-error-summary"],
-            [name for name in python if not is_python_test(name)],
+            [name for name in python if not is_python_test(name) and not name.startswith(CLIENTS)],
         ),
     }
     return {name: command + inputs for name, (command, inputs) in linters.items() if inputs}

@@ -38,6 +38,8 @@ struct ConnectionFlags {
 };
 
 struct FileFlags {
+  bool operator==(const FileFlags&) const = default;
+
   std::string csv;
   std::string jsonl;
   // Each is NAME=PROFILE.

@@ -105,7 +105,7 @@ absl::Status AnswerEach(const std::vector<std::string>& arguments, Answerer answ
   if (!arguments.empty()) RIFFLE_RETURN_IF_ERROR(answer(arguments));
   for (LineReader reader; arguments.empty();) {
     RIFFLE_ASSIGN_OR_RETURN(const std::vector<std::string> lines, reader.Next());
-    // With no input at all, the call is still made, so that a wrong name is an error.
+    // With no input at all, the call is still made, so that a wrong key is an error.
     if (!lines.empty() || count == 0) RIFFLE_RETURN_IF_ERROR(answer(lines));
     if (lines.empty()) break;
   }

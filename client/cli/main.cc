@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "CLI/CLI.hpp"
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "client/cli/bitperm/bitperm.h"
@@ -42,6 +43,45 @@ Option* AddChoice(App& app, const std::string& name, std::string& target, const 
   return app.add_option(name, target, help)->check(CLI::IsMember(choices))->type_name("");
 }
 
+// CLI11 gives a meaning to arguments such as [a,b], {}, ++, an empty one and the
+// name of a subcommand. Here they are users' values, so each gets this mark in
+// front for CLI11's sake, and loses it again before use.
+constexpr char kLiteralMark = '\x01';
+
+// Returns the arguments last first, as CLI11 takes them.
+std::vector<std::string> MarkLiterals(int argc, char** argv) {
+  const int command_words = argc > 1 && std::string_view(argv[1]) == "key" ? 2 : 1;
+  std::vector<std::string> marked;
+  bool takes_options = true;
+  for (int i = 1; i < argc; ++i) {
+    std::string argument = argv[i];
+    if (takes_options && argument == "--") {
+      takes_options = false;
+      continue;
+    }
+    if (takes_options && argument.size() > 1 && argument[0] == '-' && !absl::ascii_isdigit(argument[1])) {
+      const size_t equals = argument.find('=');
+      if (equals != std::string::npos) argument.insert(equals + 1, 1, kLiteralMark);
+    } else if (i > command_words) {
+      argument.insert(0, 1, kLiteralMark);
+    }
+    marked.push_back(std::move(argument));
+  }
+  return {marked.rbegin(), marked.rend()};
+}
+
+void UnmarkLiterals(App& command) {
+  for (Option* option : command.get_options()) {
+    option->transform([](const std::string& text) { return text.substr(text.starts_with(kLiteralMark) ? 1 : 0); });
+  }
+  for (App* subcommand : command.get_subcommands({})) UnmarkLiterals(*subcommand);
+}
+
+// CLI11 would take an empty one for one that is absent.
+Option* AddOptionalText(App& app, const std::string& name, std::optional<std::string>& target, const std::string& help) {
+  return app.add_option_function<std::string>(name, [&target](const std::string& text) { target = text; }, help);
+}
+
 class CommandLine {
  public:
   CommandLine() {
@@ -61,11 +101,12 @@ class CommandLine {
     Call("caches", "List a server's caches", RunCaches);
     AddKeyCommands();
     AddBitperm();
+    UnmarkLiterals(app_);
   }
 
   int Run(int argc, char** argv) {
     try {
-      app_.parse(argc, argv);
+      app_.parse(MarkLiterals(argc, argv));
     } catch (const CLI::ExtrasError&) {
       return Report(UsageError(DescribeExtras()));
     } catch (const CLI::ParseError& error) {
@@ -89,6 +130,7 @@ class CommandLine {
   // A stray argument may be a plaintext, so only what looks like a flag is repeated.
   std::string DescribeExtras() const {
     for (const std::string& extra : app_.remaining(true)) {
+      if (extra.starts_with(kLiteralMark)) return "there are too many arguments";
       const std::string name = extra.substr(0, extra.find('='));
       if (name.starts_with("--") && name.find_first_of("0123456789@") == std::string::npos) {
         return "unknown option " + name;
@@ -203,7 +245,7 @@ class CommandLine {
                      TokenAction::kRetokenize);
     AddNumber<uint32_t>(retokenize, "--to-key-version", flags_.to_key_version, "", 1);
     retokenize.add_option("--to-profile", flags_.to_profile)->type_name("NAME");
-    retokenize.add_option("--to-tweak", flags_.to_tweak);
+    AddOptionalText(retokenize, "--to-tweak", flags_.to_tweak, "");
   }
 
   void AddCipherCommands() {
@@ -251,7 +293,7 @@ class CommandLine {
     AddNumber<int64_t>(random, "--min", flags_.min, "The least integer");
     AddNumber<int64_t>(random, "--max", flags_.max, "The greatest integer");
     Option* seed =
-        random.add_option("--seed", flags_.seed, "1 to 32 bytes; the same values for ever")
+        AddOptionalText(random, "--seed", flags_.seed, "1 to 32 bytes; the same values for ever")
             ->type_name("HEX");
     AddNumber<uint64_t>(random, "--substream", flags_.substream,
                         "An independent stream of the seed")

@@ -1,9 +1,12 @@
 // tokenize, detokenize and retokenize, of values and of files.
 
 #include <algorithm>
+#include <atomic>
 #include <functional>
 #include <iostream>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <utility>
 
 #include "absl/strings/escaping.h"
@@ -21,23 +24,57 @@ using Results = google::protobuf::RepeatedPtrField<v1::TokenResult>;
 // One thread's way to the server.
 using Sender = std::function<absl::StatusOr<Results>(Items items)>;
 
+// Fails a run whose answers change partway, as after a restart or from a replica
+// with other keys. The output would mix two kinds of token. Thread-safe.
+class KeyWatch {
+ public:
+  absl::Status Check(const google::protobuf::RepeatedPtrField<v1::ProfileUse>& uses) {
+    const std::lock_guard lock(mutex_);
+    for (const v1::ProfileUse& use : uses) {
+      const auto [seen, is_new] = fingerprints_.try_emplace({use.profile(), use.key_version()}, use.fingerprint());
+      if (is_new ? !are_versions_fixed_ : seen->second == use.fingerprint()) continue;
+      seen->second.clear();
+      return absl::FailedPreconditionError(
+          absl::StrCat("the key or settings of profile ", use.profile(), " changed during the run"));
+    }
+    return absl::OkStatus();
+  }
+
+  // From now on, a version that has not been seen is a change too.
+  void FixVersions() { are_versions_fixed_ = true; }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::pair<std::string, uint32_t>, std::string> fingerprints_;
+  std::atomic<bool> are_versions_fixed_ = false;
+};
+
+// What a run's threads share.
+struct Run {
+  TokenAction action;
+  client::Client client;
+  KeyWatch watch;
+};
+
 template <typename Request, typename Send>
-Sender SenderOf(Request request, const Flags& flags, Send send) {
+Sender SenderOf(Request request, const Flags& flags, KeyWatch& watch, Send send) {
   request.set_profile(flags.profile);
   request.set_tweak(flags.tweak);
   request.set_key_version(flags.key_version);
   request.set_constant_time(flags.constant_time);
   request.mutable_expected_fingerprints()->Add(flags.fingerprints.begin(),
                                                flags.fingerprints.end());
-  return [request, send](Items items) -> absl::StatusOr<Results> {
+  return [request, &watch, send](Items items) -> absl::StatusOr<Results> {
     Request batch = request;
     *batch.mutable_items() = std::move(items);
     RIFFLE_ASSIGN_OR_RETURN(auto response, send(std::move(batch)));
+    RIFFLE_RETURN_IF_ERROR(watch.Check(response.profiles()));
     return std::move(*response.mutable_results());
   };
 }
 
-Sender MakeSender(TokenAction action, const Flags& flags, const client::Client& client) {
+Sender MakeSender(Run& run, const Flags& flags) {
+  auto& [action, client, watch] = run;
   const auto through = [](auto stream) {
     return [shared = std::shared_ptr(std::move(stream))](auto request) {
       return shared->Send(std::move(request));
@@ -46,18 +83,18 @@ Sender MakeSender(TokenAction action, const Flags& flags, const client::Client& 
   if (action == TokenAction::kTokenize) {
     v1::TokenizeRequest request;
     request.set_all_versions(flags.all_versions);
-    return SenderOf(request, flags, through(client.TokenizeStream()));
+    return SenderOf(request, flags, watch, through(client.TokenizeStream()));
   }
   if (action == TokenAction::kDetokenize) {
     v1::DetokenizeRequest request;
     if (flags.reveal_last.has_value()) request.set_reveal_last(*flags.reveal_last);
-    return SenderOf(request, flags, through(client.DetokenizeStream()));
+    return SenderOf(request, flags, watch, through(client.DetokenizeStream()));
   }
   v1::RetokenizeRequest request;
   request.set_to_profile(flags.to_profile);
   request.set_to_key_version(flags.to_key_version);
   if (flags.to_tweak.has_value()) request.set_to_tweak(*flags.to_tweak);
-  return SenderOf(request, flags, std::bind_front(&client::Client::Retokenize, client));
+  return SenderOf(request, flags, watch, std::bind_front(&client::Client::Retokenize, client));
 }
 
 absl::StatusOr<std::string> AnswerFrom(const v1::TokenResult& result, bool all_versions) {
@@ -70,7 +107,10 @@ absl::StatusOr<std::string> AnswerFrom(const v1::TokenResult& result, bool all_v
   return line;
 }
 
-absl::Status RunOnValues(const Sender& send, const Flags& flags) {
+absl::Status RunOnValues(Run& run, const Flags& flags) {
+  const Sender send = MakeSender(run, flags);
+  RIFFLE_RETURN_IF_ERROR(send({}).status());
+  if (!flags.all_versions) run.watch.FixVersions();
   return AnswerEach(flags.values,
                     [&](const std::vector<std::string>& values) -> absl::StatusOr<Answers> {
                       Items items;
@@ -81,6 +121,11 @@ absl::Status RunOnValues(const Sender& send, const Flags& flags) {
                         answers.push_back(AnswerFrom(result, flags.all_versions));
                       return answers;
                     });
+}
+
+bool IsFaultOfValue(v1::ErrorReason reason) {
+  return reason == v1::ERROR_REASON_INVALID_CHARACTER || reason == v1::ERROR_REASON_WRONG_LENGTH ||
+         reason == v1::ERROR_REASON_MALFORMED_VALUE || reason == v1::ERROR_REASON_WRONG_SPELLING;
 }
 
 class CellSender final : public table::Transformer {
@@ -105,7 +150,7 @@ class CellSender final : public table::Transformer {
     for (v1::TokenResult& result : results) {
       outcomes.push_back(result.has_value()
                              ? table::Outcome{true, std::move(*result.mutable_value())}
-                             : table::Outcome{false, result.error().message()});
+                             : table::Outcome{false, result.error().message(), IsFaultOfValue(result.error().reason())});
     }
     return absl::OkStatus();
   }
@@ -141,6 +186,10 @@ absl::StatusOr<table::Column> ColumnFrom(std::string_view spec, const Flags& fla
                    absl::StrCat(a.new_punctuation(), b.new_punctuation(), is_masked ? "*" : "")};
   if (column.takes_tweak && flags.tweak.empty() && flags.file.tweak_column.empty()) {
     return UsageError(absl::StrCat("profile ", from->name(), " needs --tweak or --tweak-column"));
+  }
+  const bool has_new_tweak = flags.to_tweak.has_value() ? !flags.to_tweak->empty() : column.takes_tweak && to->takes_tweak();
+  if (has_new_tweak != to->takes_tweak()) {
+    return UsageError(absl::StrCat("profile ", to->name(), has_new_tweak ? " takes no --to-tweak" : " needs --to-tweak"));
   }
   return column;
 }
@@ -179,25 +228,25 @@ absl::StatusOr<table::Options> TableOptions(TokenAction action, const Flags& fla
   return options;
 }
 
-absl::Status RunOnFile(TokenAction action, const Flags& flags, const client::Client& client) {
-  RIFFLE_ASSIGN_OR_RETURN(table::Options options, TableOptions(action, flags));
-  RIFFLE_ASSIGN_OR_RETURN(const v1::ListProfilesResponse list, client.ListProfiles());
+absl::Status RunOnFile(Run& run, const Flags& flags) {
+  RIFFLE_ASSIGN_OR_RETURN(table::Options options, TableOptions(run.action, flags));
+  RIFFLE_ASSIGN_OR_RETURN(const v1::ListProfilesResponse list, run.client.ListProfiles());
   for (const std::string& spec : flags.file.columns) {
     RIFFLE_ASSIGN_OR_RETURN(options.columns.emplace_back(), ColumnFrom(spec, flags, list));
     // An empty batch finds a missing right or key version before any row is blanked.
     Flags probe = flags;
     probe.profile = options.columns.back().profile;
     if (flags.file.version_column.empty()) {
-      RIFFLE_RETURN_IF_ERROR(MakeSender(action, probe, client)({}).status());
+      RIFFLE_RETURN_IF_ERROR(MakeSender(run, probe)({}).status());
     }
   }
+  if (flags.file.version_column.empty()) run.watch.FixVersions();
   if (!(flags.tweak + options.tweak_column).empty() &&
       std::ranges::none_of(options.columns, &table::Column::takes_tweak)) {
-    return UsageError("there is a tweak, but none of these profiles takes one; see takes_tweak");
+    return UsageError("there is a tweak, but no column's own profile takes one; see takes_tweak");
   }
   RIFFLE_ASSIGN_OR_RETURN(const table::Summary summary, table::TransformTable(options, [&] {
-                            return std::make_unique<CellSender>(MakeSender(action, flags, client),
-                                                                options.columns);
+                            return std::make_unique<CellSender>(MakeSender(run, flags), options.columns);
                           }));
   if (summary.failures == 0) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat(summary.failures, " of ",
@@ -211,8 +260,7 @@ absl::Status CheckUsage(TokenAction action, const Flags& flags, bool is_file) {
     return UsageError("give --to-key-version, --to-profile or --to-tweak");
   }
   if (!is_file) {
-    if (!flags.file.columns.empty())
-      return UsageError("--column and --field need --csv or --jsonl");
+    if (flags.file != FileFlags()) return UsageError("the options for files need --csv or --jsonl");
     return flags.profile.empty() ? UsageError("give --profile, --csv or --jsonl")
                                  : absl::OkStatus();
   }
@@ -234,9 +282,9 @@ absl::Status CheckUsage(TokenAction action, const Flags& flags, bool is_file) {
 absl::Status RunTokens(TokenAction action, const Flags& flags) {
   const bool is_file = !(flags.file.csv + flags.file.jsonl).empty();
   RIFFLE_RETURN_IF_ERROR(CheckUsage(action, flags, is_file));
-  RIFFLE_ASSIGN_OR_RETURN(const client::Client client, Connect(flags.connection));
-  return is_file ? RunOnFile(action, flags, client)
-                 : RunOnValues(MakeSender(action, flags, client), flags);
+  RIFFLE_ASSIGN_OR_RETURN(client::Client client, Connect(flags.connection));
+  Run run = {action, std::move(client)};
+  return is_file ? RunOnFile(run, flags) : RunOnValues(run, flags);
 }
 
 }  // namespace riffle::cli

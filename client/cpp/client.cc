@@ -29,7 +29,7 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> CredentialsFor(const O
   if (options.certificate_file.empty() != options.private_key_file.empty()) {
     return absl::InvalidArgumentError("a certificate and its private key go together");
   }
-  if (!options.tls && options.ca_file.empty() && options.certificate_file.empty()) {
+  if (!options.tls && (options.ca_file + options.certificate_file + options.server_name).empty()) {
     return grpc::InsecureChannelCredentials();
   }
   grpc::SslCredentialsOptions files;

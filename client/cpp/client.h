@@ -25,7 +25,7 @@ struct Options {
   std::string address;
   std::string bearer_token;
 
-  // TLS is on if `tls` or any of the paths is set. They are PEM files; with no
+  // TLS is on if any of the next five is set. The files are PEM; with no
   // `ca_file`, the system's authorities are trusted.
   bool tls = false;
   std::string ca_file;

@@ -64,8 +64,15 @@ class CsvSyntax : public Syntax {
 
   std::string_view Spell(const ParsedChunk& /*parsed*/, const Slot& slot, std::string_view result,
                          std::string& out) const override {
-    if (StartsFormula(result) && !StartsFormula(slot.cell.value)) {
+    const bool is_negative_number = result.size() > 1 && result[0] == '-' &&
+                                    std::ranges::all_of(result.substr(1), absl::ascii_isdigit);
+    if (StartsFormula(result) && !StartsFormula(slot.cell.value) && !is_negative_number) {
       return "the result would start a spreadsheet formula";
+    }
+    // Such a row would be skipped on the way back.
+    if (slot.is_in_headerlike_row &&
+        HeaderKey(result) == layout_.header_keys[layout_.chosen[slot.cell.column]]) {
+      return "the result would make its row read as the header";
     }
     if (slot.is_quoted) {
       for (size_t quote; (quote = result.find('"')) != kNotFound; result.remove_prefix(quote + 1)) {
@@ -121,6 +128,16 @@ class CsvSyntax : public Syntax {
     return has_moved ? HeaderLikeness::kRearranged : HeaderLikeness::kNone;
   }
 
+  bool OtherCellsMatchHeader(const CsvRecord& record) const {
+    if (record.fields.size() != layout_.header_keys.size()) return false;
+    for (size_t i = 0; i < record.fields.size(); ++i) {
+      if (std::ranges::count(layout_.chosen, i) == 0 && HeaderKey(record.fields[i].text) != layout_.header_keys[i]) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   // In a row of the wrong width, a chosen value could be in any cell.
   std::string_view ProblemWithShape(const CsvRecord& record, ParsedChunk& out) const {
     const size_t size = record.fields.size();
@@ -158,6 +175,9 @@ class CsvSyntax : public Syntax {
     const size_t first_slot = out.slots.size();
     for (const size_t column : left_to_right_) {
       AddCell(record.fields[layout_.chosen[column]], column, out);
+    }
+    if (OtherCellsMatchHeader(record)) {
+      for (Slot& slot : std::span(out.slots).subspan(first_slot)) slot.is_in_headerlike_row = true;
     }
     if (!layout_.tweak && !layout_.version) return;
     const auto setting = [&](std::optional<size_t> field) -> std::string_view {

@@ -97,7 +97,7 @@ void Rewriter::Replace(const Slot& slot, const Outcome* outcome, RewrittenChunk&
       return;
     }
     out.bytes.resize(size);
-  } else if (IsNullWord(slot.cell.value)) {
+  } else if (outcome != nullptr && outcome->is_fault_of_value && IsNullWord(slot.cell.value)) {
     out.bytes.append(slot.source);
     ++out.summary.empty;
     return;
@@ -151,7 +151,7 @@ std::string_view Rewriter::AppendResult(const Slot& slot, std::string_view resul
     return "the result has a letter that Windows-1252 lacks; save the file as UTF-8";
   }
   if (charset_.is_guess && PassesForUtf8(spelled)) {
-    return "the result would later be taken for UTF-8; give --encoding windows-1252, now and then";
+    return "the result would later be taken for UTF-8; give --encoding windows-1252, both ways";
   }
   return {};
 }

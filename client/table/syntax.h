@@ -48,6 +48,8 @@ struct Slot {
   std::string_view problem;
   // If so, it gets Options::new_key_version, and only `source` is set.
   bool is_version = false;
+  // Whether the cells of its CSV row that are not chosen equal their headers.
+  bool is_in_headerlike_row = false;
 
   bool IsToBeSent() const { return problem.empty() && !is_version; }
 };

@@ -40,6 +40,8 @@ struct Outcome {
   bool ok = false;
   // The result in UTF-8, or why there is none. A reason never holds the value.
   std::string text;
+  // For a failure: whether the format refused the value, and not, say, its tweak.
+  bool is_fault_of_value = true;
 };
 
 // Turns values into tokens, or back. Each is used by one thread at a time.

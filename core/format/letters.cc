@@ -48,7 +48,7 @@ std::string_view ProblemWith(char32_t code) {
   const bool is_accent = (code >= 0x0300 && code <= 0x036F) || code == 0x3099 || code == 0x309A;
   const bool is_jamo = code >= 0x1100 && code <= 0x11FF;
   return is_accent || is_jamo ? "is part of a decomposed letter; normalize the text to NFC"
-                              : "is not a letter, a digit or a separator of this format";
+                              : "is not a letter, a digit or one of the profile's separators";
 }
 
 }  // namespace

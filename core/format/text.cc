@@ -13,12 +13,13 @@ namespace {
 
 constexpr std::string_view kUnits = "letters and digits";
 
-// In ascending order. After ASCII: no-break space, middle dot, ʻokina, modifier
-// apostrophe, Hebrew hyphen and quotes, Arabic comma, the two joiners, en dash,
-// curly apostrophes, ideographic space and katakana middle dot.
+// In ascending order. After ASCII: no-break space, degree sign, acute accent, middle
+// dot, ʻokina, modifier apostrophe, Hebrew hyphen and quotes, Arabic comma and tatweel,
+// the two joiners, the two direction marks, hyphens and dashes, curly quotes,
+// ideographic space and katakana middle dot.
 constexpr std::u32string_view kUsualSeparators =
-    U" \"&'(),-./\u00A0\u00B7\u02BB\u02BC\u05BE\u05F3\u05F4\u060C\u200C\u200D\u2013\u2018\u2019"
-    U"\u3000\u30FB";
+    U" \"#&'(),-./:;\u00A0\u00B0\u00B4\u00B7\u02BB\u02BC\u05BE\u05F3\u05F4\u060C\u0640\u200C\u200D"
+    U"\u200E\u200F\u2010\u2011\u2013\u2014\u2018\u2019\u201C\u201D\u3000\u30FB";
 
 class TextFormat final : public Format {
  public:

@@ -31,7 +31,8 @@ RIFFLE_INLINE Bytes Hide(Bytes x) {
 }
 
 RIFFLE_INLINE Lanes Reduce(Lanes x, int shift = 0) {
-  const Lanes weights = Lanes{} + static_cast<uint16_t>((1 << shift) - (256 << shift));
+  const auto weight = static_cast<uint16_t>((1 << shift) - (256 << shift));
+  const Lanes weights = Lanes{} + weight;
   return Lanes(_mm256_maddubs_epi16(__m256i(x + kMaxReducible), __m256i(weights)));
 }
 

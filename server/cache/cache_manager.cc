@@ -45,7 +45,8 @@ void CacheManager::SetKeys(Keys keys) {
       std::ranges::count(keys.keyring->versions(), KeyState::kDisabled, &KeyVersion::state) > 0;
   const std::lock_guard lock(mutex_);
   keyring_with_disabled_ = has_disabled ? keys.keyring : nullptr;
-  keys_to_warm_ = std::move(keys);
+  keys_ = std::move(keys);
+  needs_warming_ = true;
   has_work_ = true;
   changed_.notify_all();
 }
@@ -66,7 +67,10 @@ size_t CacheManager::ChooseBudget() {
   const auto budget = static_cast<size_t>(
       options_.share * static_cast<double>(limit - std::min(limit, other_bytes_)));
   // It falls at once, but ignores a small rise, so that noise causes no rebuilds.
-  if (budget < budget_ || budget - budget_ > budget_ / 8) budget_ = budget;
+  const bool has_risen = budget > budget_ + budget_ / 8;
+  if (budget < budget_ || has_risen) budget_ = budget;
+  // A warm cache may have been lost while memory was short.
+  if (has_risen) needs_warming_ = true;
   return budget_;
 }
 
@@ -102,7 +106,7 @@ void CacheManager::Build() {
     changed_.wait(lock, [this] { return has_work_ || is_stopping_; });
     if (is_stopping_) return;
     has_work_ = false;
-    const std::optional<Keys> keys = std::exchange(keys_to_warm_, std::nullopt);
+    const std::optional<Keys> keys = needs_warming_.exchange(false) ? keys_ : std::nullopt;
     lock.unlock();
     is_building_ = true;
     if (keys.has_value()) WarmUp(*keys);

@@ -41,7 +41,7 @@ class CacheManager {
   struct Keys {
     std::shared_ptr<const Keyring> keyring;
     std::vector<CacheSpec> warm;
-    // Called on the building thread once they are built. May be empty.
+    // Called on the building thread each time they are built. May be empty.
     std::function<void()> on_warm;
   };
 
@@ -70,6 +70,7 @@ class CacheManager {
   CacheStore store_;
   std::atomic<uint64_t> memory_limit_ = 0;
   std::atomic<bool> is_building_ = false;
+  std::atomic<bool> needs_warming_ = false;
 
   // Guards the next four, and keeps rebalances apart.
   std::mutex rebalance_mutex_;
@@ -83,7 +84,7 @@ class CacheManager {
   bool is_stopping_ = false;
   bool has_work_ = false;
   std::shared_ptr<const Keyring> keyring_with_disabled_;
-  std::optional<Keys> keys_to_warm_;
+  std::optional<Keys> keys_;
 
   std::thread watcher_;
   std::thread builder_;

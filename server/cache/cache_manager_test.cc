@@ -110,6 +110,8 @@ TEST_F(CacheManagerTest, AFolderThatCannotBeWrittenOnlyCountsFailures) {
 // This is the test to run under ThreadSanitizer.
 TEST_F(CacheManagerTest, ResultsHoldWhileTheLimitSwingsUnderConcurrentCalls) {
   constexpr int kTweaks = 6;
+  std::promise<void> is_warm;
+  std::once_flag once;
   std::atomic<uint64_t> limit = 4 * kMiB;
   CacheManager manager(
       {.system = SystemLimits("/nonexistent"),
@@ -119,8 +121,7 @@ TEST_F(CacheManagerTest, ResultsHoldWhileTheLimitSwingsUnderConcurrentCalls) {
        .interval = 2ms});
   CacheStore& store = manager.store();
   const auto spec_for = [&](int tweak) { return Spec(tweak, tweak == 0 ? 20'000'000 : 1'100'000); };
-  std::promise<void> is_warm;
-  manager.SetKeys({keyring_, {spec_for(1)}, [&] { is_warm.set_value(); }});
+  manager.SetKeys({keyring_, {spec_for(1)}, [&] { std::call_once(once, [&] { is_warm.set_value(); }); }});
   is_warm.get_future().wait();
   EXPECT_EQ(store.List().at(0).stride, 512U);
 

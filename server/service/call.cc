@@ -1,7 +1,6 @@
 #include "server/service/call.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
@@ -71,9 +70,15 @@ absl::Status Call::Charge(uint64_t values, uint64_t bytes) {
 }
 
 absl::Status Call::Reserve(size_t bytes) {
-  RIFFLE_ASSIGN_OR_RETURN(MemoryAccount::Reservation memory, pipeline_.ReserveMemory(bytes));
-  if (memory != nullptr) memory_.push_back(std::move(memory));
+  memory_ = nullptr;
+  memory_bytes_ += bytes;
+  RIFFLE_ASSIGN_OR_RETURN(memory_, pipeline_.ReserveMemory(memory_bytes_));
   return absl::OkStatus();
+}
+
+void Call::ReleaseMemory() {
+  memory_ = nullptr;
+  memory_bytes_ = 0;
 }
 
 Usage& Call::UsageOf(Operation operation, const Profile* profile, const KeyVersion* key,

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
-#include <vector>
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
@@ -71,7 +70,7 @@ class Call final : private WorkerPool::Task {
   // Charge takes from the caller's quota alone.
   absl::Status Charge(uint64_t values, uint64_t bytes);
   absl::Status Reserve(size_t bytes);
-  void ReleaseMemory() { memory_.clear(); }
+  void ReleaseMemory();
 
   // UsageOf returns the record's entry for these, and adds it if it is new. The
   // reference lasts until the next one is added.
@@ -97,7 +96,8 @@ class Call final : private WorkerPool::Task {
   Snapshot::Pointer snapshot_;
   const Caller* caller_ = nullptr;
   CallRecord record_;
-  std::vector<MemoryAccount::Reservation> memory_;
+  MemoryAccount::Reservation memory_;
+  size_t memory_bytes_ = 0;
   Effort effort_ = Effort::kQuick;
   bool has_more_ = false;
   bool is_reported_ = false;

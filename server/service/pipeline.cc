@@ -10,8 +10,8 @@
 namespace riffle::server {
 namespace {
 
-// Requests in progress may hold this share of the memory limit.
-constexpr size_t kRequestMemoryDivisor = 4;
+// What the process holds with no caches and no calls, and some to spare.
+constexpr size_t kBaseBytes = 40 << 20;
 // Smaller calls finish on the thread that read them, and are never refused for memory.
 constexpr size_t kUncountedBytes = 32 << 10;
 
@@ -77,15 +77,16 @@ absl::Status Pipeline::Admit(Call& call) {
 
 absl::StatusOr<MemoryAccount::Reservation> Pipeline::ReserveMemory(size_t bytes) {
   if (bytes <= kUncountedBytes) return nullptr;
-  const size_t budget = caches_.memory_limit() / kRequestMemoryDivisor;
-  if (bytes > 2 * budget) {
+  // Most of the half that caches leave by default.
+  const size_t limit = caches_.memory_limit();
+  const size_t budget = std::max(limit / 5, (limit - std::min(limit, kBaseBytes)) * 2 / 5);
+  if (bytes > budget) {
     return absl::InvalidArgumentError(absl::StrCat(
-        "the request needs about ", bytes >> 20, " MiB, which is over half of the memory limit of ",
-        caches_.memory_limit() >> 20, " MiB; send less at a time"));
+        "the request needs about ", bytes >> 20, " MiB, and the memory limit of ", limit >> 20,
+        " MiB leaves ", budget >> 20, " MiB for requests; send less at a time"));
   }
   request_memory_.set_budget(budget);
-  // A larger request may still run alone.
-  MemoryAccount::Reservation memory = request_memory_.Reserve(std::min(bytes, budget));
+  MemoryAccount::Reservation memory = request_memory_.Reserve(bytes);
   if (memory != nullptr) return memory;
   return absl::ResourceExhaustedError(
       "requests in progress hold all the memory for them; try again");

@@ -15,6 +15,9 @@
 namespace riffle::server {
 namespace {
 
+// Each tweak may need a group of its own in the Tokenizer.
+constexpr size_t kMemoryPerGroup = 400;
+
 using Results = google::protobuf::RepeatedPtrField<v1::TokenResult>;
 
 // Values on their way through a Tokenizer, and the items that they answer. An item
@@ -65,8 +68,12 @@ template <typename Request>
 absl::StatusOr<Batch> Gather(Call& call, const Request& request, ProfileResolver& resolver,
                              Results& results) {
   size_t bytes = request.tweak().size();
-  for (const v1::TokenItem& item : request.items())
+  size_t own_tweaks = 0;
+  for (const v1::TokenItem& item : request.items()) {
     bytes += item.value().size() + item.tweak().size();
+    own_tweaks += item.tweak().empty() ? 0 : 1;
+  }
+  RIFFLE_RETURN_IF_ERROR(call.Reserve(own_tweaks * kMemoryPerGroup));
   RIFFLE_RETURN_IF_ERROR(call.AdmitBatch(request.items_size(), bytes));
   // An empty batch checks a profile, and gets its fingerprint.
   if (request.items().empty() && !request.profile().empty()) {
@@ -172,6 +179,10 @@ absl::StatusOr<Batch> PlanNewTokens(Call& call, const v1::RetokenizeRequest& req
       MakeResolver(call, request, response, Operation::kRetokenize, Direction::kForward);
   Batch batch;
   absl::flat_hash_set<const Profile*> checked;
+  if (request.items().empty() && !request.profile().empty()) {
+    const std::string& name = request.to_profile().empty() ? request.profile() : request.to_profile();
+    RIFFLE_RETURN_IF_ERROR(resolver.Resolve(name, request.to_key_version(), true).status());
+  }
   for (size_t i = 0; i < old_tokens.inputs.size(); ++i) {
     const TokenInput& old = old_tokens.inputs[i];
     RIFFLE_ASSIGN_OR_RETURN(

@@ -186,3 +186,14 @@ def test_kill_9_during_writes_never_gives_a_wrong_token(site):
             with contextlib.suppress(FileNotFoundError):
                 path.unlink()
     assert cut_short > 0
+
+
+@measures_memory
+def test_a_warm_cache_returns_with_the_memory(site):
+    site.profile("digits")["warm"] = ["7"]
+    site.configure()
+    server = site.start(*limit_file(site, 1024))
+    limit_file(site, 1)
+    wait_until(lambda: not caches(server))
+    limit_file(site, 1024)
+    wait_until(lambda: [cache.warm for cache in caches(server)] == [True])

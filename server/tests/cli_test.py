@@ -181,3 +181,45 @@ def test_version_and_help(program):
         program + " 0."
     )
     assert "--help" in subprocess.check_output([BIN / program, "--help"], text=True)
+
+
+def test_arguments_are_taken_as_they_are(site):
+    site.configure({"name": "any", "format": "alphabet", "alphabet": "abeky[],{}+%-"})
+    flags = ["--config", site.config_path, "--profile", "any"]
+    values = ["[a,b]", "{}", "++", "%%", "key", "--", "-a"]
+    tokens = riffle("tokenize", *flags, *values[:5], "--", *values[5:])[0]
+    assert tokens == riffle("tokenize", *flags, stdin="\n".join(values))[0]
+    assert riffle("encrypt", *flags[:2], "--domain", 10, "--tweak=", 7, 7)[0] == "4\n4\n"
+    assert "1 to 32" in riffle("random", "bytes", 1, "--seed", "", *flags[:2], status=1)[1]
+    assert "need --csv" in riffle("detokenize", *flags, "--output", "f", "a", status=2)[1]
+
+
+def test_a_run_fails_if_the_key_changes_under_it(site):
+    site.key("rotate")
+    server = site.start()
+    command = [BIN / "riffle", "tokenize", "--server", site.address, "--profile", "digits"]
+    pipes = {name: subprocess.PIPE for name in ("stdin", "stdout", "stderr")}
+    with subprocess.Popen(command, bufsize=0, **pipes) as cli:
+        cli.stdin.write(b"7\n")
+        assert cli.stdout.readline() == b"1\n"
+        server.process.kill()
+        server.wait()
+        site.profile("digits")["key_version"] = 2
+        site.configure()
+        site.start()
+        output, errors = cli.communicate(b"7\n")
+    assert (cli.returncode, output) == (1, b"") and b"changed during the run" in errors
+
+
+def test_files_that_could_not_come_back_are_restored_or_refused(site):
+    site.configure({"name": "signed", "format": "integer", "min": -50, "max": 50})
+    flags = ["--config", site.config_path, "--csv", "-"]
+    table = "n\n" + "".join(f"{n}\n" for n in range(-50, 51))
+    tokens = riffle("tokenize", *flags, "--column", "n=signed", stdin=table)[0]
+    assert riffle("detokenize", *flags, "--column", "n=signed", stdin=tokens)[0] == table
+
+    flags += ["--column", "x=text"]
+    errors = riffle("tokenize", *flags, "--version-column", "v", stdin="x,v\nNA,9\n", status=1)[1]
+    assert "no such version" in errors
+    value = riffle("detokenize", *flags[:2], "--profile", "text", "x")[0].strip()
+    assert "read as the header" in riffle("tokenize", *flags, stdin=f"x,y\n{value},y\n", status=1)[1]

@@ -62,6 +62,7 @@ def test_the_rotation_runbook(site):
 
 @pytest.mark.parametrize("page", ["random.md", "prf.md", "wide-blocks.md"])
 def test_the_commands_of_each_algorithms_page(site, page):
+    site.key("add", "--key", "email-index")
     scripts = [script for script in blocks(f"docs/{page}") if "--config riffle.yaml" in script]
     assert scripts and all(run(script, site.folder) for script in scripts)
 

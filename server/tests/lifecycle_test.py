@@ -199,9 +199,9 @@ def test_an_unread_reply_does_not_block_other_callers(site):
     server = site.start()
     options = [("grpc.http2.bdp_probe", 0), ("grpc.http2.lookahead_bytes", 1024)]
     unread = Client(site.address, options=options).call(
-        "TokenizeStream", ["7"] * 90_000, profile="digits"
+        "TokenizeStream", ["7"] * 80_000, profile="digits"
     )
-    wait_until(lambda: server.metric("riffle_values_total") == 90_000)
+    wait_until(lambda: server.metric("riffle_values_total") == 80_000)
     wait_until(
         lambda: (
             not server.client.stub("Tokenize")
