@@ -1,0 +1,3 @@
+# For ./dev test-vault. After an edit, run `./dev lock vault`.
+dependencies:
+  - vault
