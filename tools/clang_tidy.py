@@ -118,5 +118,5 @@ def check(units: list[str]) -> bool:
         print(f"{unit}: no Bazel target compiles this file")
     with TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         precompiler = Precompiler(folder)
-        results = list(pool.map(lambda command: check_unit(*command, precompiler), commands))
+        results = list(pool.map(lambda pair: check_unit(pair[0], pair[1], precompiler), commands))
     return all(results) and not unbuilt

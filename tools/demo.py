@@ -31,7 +31,9 @@ def describe_latency(metrics: str, method: str) -> str:
     buckets = re.findall(rf'{name}_bucket{{.*{label}.*le="(.+)"}} (\S+)', metrics)
     p99 = next(float(bound) for bound, below in buckets if float(below) >= 0.99 * count)
     mean = total(metrics, f"{name}_sum", label) / count
-    return f"{count:,.0f} requests, {mean * 1e3:.3g} ms each on average, 99% within {p99 * 1e3:g} ms"
+    return (
+        f"{count:,.0f} requests, {mean * 1e3:.3g} ms each on average, 99% within {p99 * 1e3:g} ms"
+    )
 
 
 def main() -> int:

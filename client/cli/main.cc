@@ -59,7 +59,8 @@ std::vector<std::string> MarkLiterals(int argc, char** argv) {
       takes_options = false;
       continue;
     }
-    if (takes_options && argument.size() > 1 && argument[0] == '-' && !absl::ascii_isdigit(argument[1])) {
+    if (takes_options && argument.size() > 1 && argument[0] == '-' &&
+        !absl::ascii_isdigit(argument[1])) {
       const size_t equals = argument.find('=');
       if (equals != std::string::npos) argument.insert(equals + 1, 1, kLiteralMark);
     } else if (i > command_words) {
@@ -72,14 +73,18 @@ std::vector<std::string> MarkLiterals(int argc, char** argv) {
 
 void UnmarkLiterals(App& command) {
   for (Option* option : command.get_options()) {
-    option->transform([](const std::string& text) { return text.substr(text.starts_with(kLiteralMark) ? 1 : 0); });
+    option->transform([](const std::string& text) {
+      return text.substr(text.starts_with(kLiteralMark) ? 1 : 0);
+    });
   }
   for (App* subcommand : command.get_subcommands({})) UnmarkLiterals(*subcommand);
 }
 
 // CLI11 would take an empty one for one that is absent.
-Option* AddOptionalText(App& app, const std::string& name, std::optional<std::string>& target, const std::string& help) {
-  return app.add_option_function<std::string>(name, [&target](const std::string& text) { target = text; }, help);
+Option* AddOptionalText(App& app, const std::string& name, std::optional<std::string>& target,
+                        const std::string& help) {
+  return app.add_option_function<std::string>(
+      name, [&target](const std::string& text) { target = text; }, help);
 }
 
 class CommandLine {

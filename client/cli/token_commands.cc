@@ -31,11 +31,12 @@ class KeyWatch {
   absl::Status Check(const google::protobuf::RepeatedPtrField<v1::ProfileUse>& uses) {
     const std::lock_guard lock(mutex_);
     for (const v1::ProfileUse& use : uses) {
-      const auto [seen, is_new] = fingerprints_.try_emplace({use.profile(), use.key_version()}, use.fingerprint());
+      const auto [seen, is_new] =
+          fingerprints_.try_emplace({use.profile(), use.key_version()}, use.fingerprint());
       if (is_new ? !are_versions_fixed_ : seen->second == use.fingerprint()) continue;
       seen->second.clear();
-      return absl::FailedPreconditionError(
-          absl::StrCat("the key or settings of profile ", use.profile(), " changed during the run"));
+      return absl::FailedPreconditionError(absl::StrCat("the key or settings of profile ",
+                                                        use.profile(), " changed during the run"));
     }
     return absl::OkStatus();
   }
@@ -150,7 +151,8 @@ class CellSender final : public table::Transformer {
     for (v1::TokenResult& result : results) {
       outcomes.push_back(result.has_value()
                              ? table::Outcome{true, std::move(*result.mutable_value())}
-                             : table::Outcome{false, result.error().message(), IsFaultOfValue(result.error().reason())});
+                             : table::Outcome{false, result.error().message(),
+                                              IsFaultOfValue(result.error().reason())});
     }
     return absl::OkStatus();
   }
@@ -187,9 +189,11 @@ absl::StatusOr<table::Column> ColumnFrom(std::string_view spec, const Flags& fla
   if (column.takes_tweak && flags.tweak.empty() && flags.file.tweak_column.empty()) {
     return UsageError(absl::StrCat("profile ", from->name(), " needs --tweak or --tweak-column"));
   }
-  const bool has_new_tweak = flags.to_tweak.has_value() ? !flags.to_tweak->empty() : column.takes_tweak && to->takes_tweak();
+  const bool has_new_tweak = flags.to_tweak.has_value() ? !flags.to_tweak->empty()
+                                                        : column.takes_tweak && to->takes_tweak();
   if (has_new_tweak != to->takes_tweak()) {
-    return UsageError(absl::StrCat("profile ", to->name(), has_new_tweak ? " takes no --to-tweak" : " needs --to-tweak"));
+    return UsageError(absl::StrCat("profile ", to->name(),
+                                   has_new_tweak ? " takes no --to-tweak" : " needs --to-tweak"));
   }
   return column;
 }
@@ -246,7 +250,8 @@ absl::Status RunOnFile(Run& run, const Flags& flags) {
     return UsageError("there is a tweak, but no column's own profile takes one; see takes_tweak");
   }
   RIFFLE_ASSIGN_OR_RETURN(const table::Summary summary, table::TransformTable(options, [&] {
-                            return std::make_unique<CellSender>(MakeSender(run, flags), options.columns);
+                            return std::make_unique<CellSender>(MakeSender(run, flags),
+                                                                options.columns);
                           }));
   if (summary.failures == 0) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat(summary.failures, " of ",

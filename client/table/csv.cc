@@ -131,7 +131,8 @@ class CsvSyntax : public Syntax {
   bool OtherCellsMatchHeader(const CsvRecord& record) const {
     if (record.fields.size() != layout_.header_keys.size()) return false;
     for (size_t i = 0; i < record.fields.size(); ++i) {
-      if (std::ranges::count(layout_.chosen, i) == 0 && HeaderKey(record.fields[i].text) != layout_.header_keys[i]) {
+      if (std::ranges::count(layout_.chosen, i) == 0 &&
+          HeaderKey(record.fields[i].text) != layout_.header_keys[i]) {
         return false;
       }
     }

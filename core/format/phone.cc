@@ -133,7 +133,8 @@ MaybeError Parse(std::string_view value, Number& out) {
 
   if (out.has_plus || has_exit_code || (out.end == 11 && digits[0] == 1)) {
     if (digits[out.begin] == 0) {
-      return ValueError{Reason::kMalformedValue, "no country code starts with 0; a leading 00 is read as +"};
+      return ValueError{Reason::kMalformedValue,
+                        "no country code starts with 0; a leading 00 is read as +"};
     }
     const size_t length = CountryCodeLength(digits[out.begin], digits[out.begin + 1]);
     if (out.National().size() < length) return wrong_length();

@@ -10,8 +10,12 @@
 namespace riffle {
 namespace {
 
-// Splitting and joining, at worst: a long match of a large regex.
-double FormatCostNs(size_t bytes) { return 200 + 0.03 * bytes * bytes * bytes; }
+// Splitting and joining, at worst. Only a long match of a regex takes milliseconds.
+double FormatCostNs(const TokenInput& input) {
+  const double bytes = std::min(input.value.size(), Format::kMaxValueBytes);
+  const bool is_cubic = bytes > 32 && input.profile->format().name() == "regex";
+  return 200 + 0.3 * bytes * bytes * (is_cubic ? bytes / 10 : 1);
+}
 
 ValueError TooLong(std::string_view what, size_t limit) {
   return {Reason::kTooLong, absl::StrCat("the ", what, " is over the limit of ", limit, " bytes")};
@@ -77,8 +81,7 @@ MaybeError Tokenizer::Split(const TokenInput& input, Ranked& ranked, std::string
 absl::Status Tokenizer::Start(size_t index, Allowance& allowance) {
   const TokenInput& input = inputs_[index];
   TokenOutput& output = outputs_[index];
-  RIFFLE_RETURN_IF_ERROR(
-      allowance.Spend(FormatCostNs(std::min(input.value.size(), Format::kMaxValueBytes))));
+  RIFFLE_RETURN_IF_ERROR(allowance.Spend(FormatCostNs(input)));
   Ranked ranked;
   std::string_view tweak = input.tweak;
   output.error = Split(input, ranked, tweak);

@@ -121,7 +121,8 @@ TEST_F(CacheManagerTest, ResultsHoldWhileTheLimitSwingsUnderConcurrentCalls) {
        .interval = 2ms});
   CacheStore& store = manager.store();
   const auto spec_for = [&](int tweak) { return Spec(tweak, tweak == 0 ? 20'000'000 : 1'100'000); };
-  manager.SetKeys({keyring_, {spec_for(1)}, [&] { std::call_once(once, [&] { is_warm.set_value(); }); }});
+  manager.SetKeys(
+      {keyring_, {spec_for(1)}, [&] { std::call_once(once, [&] { is_warm.set_value(); }); }});
   is_warm.get_future().wait();
   EXPECT_EQ(store.List().at(0).stride, 512U);
 

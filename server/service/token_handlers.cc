@@ -180,7 +180,8 @@ absl::StatusOr<Batch> PlanNewTokens(Call& call, const v1::RetokenizeRequest& req
   Batch batch;
   absl::flat_hash_set<const Profile*> checked;
   if (request.items().empty() && !request.profile().empty()) {
-    const std::string& name = request.to_profile().empty() ? request.profile() : request.to_profile();
+    const std::string& name =
+        request.to_profile().empty() ? request.profile() : request.to_profile();
     RIFFLE_RETURN_IF_ERROR(resolver.Resolve(name, request.to_key_version(), true).status());
   }
   for (size_t i = 0; i < old_tokens.inputs.size(); ++i) {

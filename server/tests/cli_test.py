@@ -222,4 +222,6 @@ def test_files_that_could_not_come_back_are_restored_or_refused(site):
     errors = riffle("tokenize", *flags, "--version-column", "v", stdin="x,v\nNA,9\n", status=1)[1]
     assert "no such version" in errors
     value = riffle("detokenize", *flags[:2], "--profile", "text", "x")[0].strip()
-    assert "read as the header" in riffle("tokenize", *flags, stdin=f"x,y\n{value},y\n", status=1)[1]
+    assert (
+        "read as the header" in riffle("tokenize", *flags, stdin=f"x,y\n{value},y\n", status=1)[1]
+    )
