@@ -90,7 +90,13 @@ class Precompiler:
         shared = [flag for flag in others if not flag.startswith("-D") or flag == "-DNDEBUG"]
         with self._lock:
             if not compiled.exists():
-                command = ["clang++", *shared, "-fpch-instantiate-templates", "-xc++-header"]
+                command = [
+                    "clang",
+                    "--driver-mode=g++",
+                    *shared,
+                    "-fpch-instantiate-templates",
+                    "-xc++-header",
+                ]
                 subprocess.run([*command, str(header), "-o", str(compiled)], check=True)
         return [*others, "-include-pch", str(compiled)]
 

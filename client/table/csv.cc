@@ -129,6 +129,8 @@ class CsvSyntax : public Syntax {
   }
 
   bool OtherCellsMatchHeader(const CsvRecord& record) const {
+    // Several results will not all hit their headers, and a lone column has no repeated header.
+    if (layout_.chosen.size() != 1 || record.fields.size() == 1) return false;
     if (record.fields.size() != layout_.header_keys.size()) return false;
     for (size_t i = 0; i < record.fields.size(); ++i) {
       if (std::ranges::count(layout_.chosen, i) == 0 &&

@@ -14,7 +14,7 @@ namespace {
 double FormatCostNs(const TokenInput& input) {
   const double bytes = std::min(input.value.size(), Format::kMaxValueBytes);
   const bool is_cubic = bytes > 32 && input.profile->format().name() == "regex";
-  return 200 + 0.3 * bytes * bytes * (is_cubic ? bytes / 10 : 1);
+  return 200 + 0.3 * bytes * bytes * (is_cubic ? 0.1 * bytes : 1);
 }
 
 ValueError TooLong(std::string_view what, size_t limit) {
