@@ -37,6 +37,7 @@ def clang_flags(gcc_command: list[str]) -> list[str]:
         f"--sysroot={prefix}/x86_64-conda-linux-gnu/sysroot",
         f"--gcc-toolchain={prefix}",
         "--target=x86_64-conda-linux-gnu",
+        "--no-default-config",
         "-Wno-unknown-pragmas",
     ]
 

@@ -105,7 +105,8 @@ class Policy {
   static absl::StatusOr<Policy> Create(const v1::Config& config, const Keyring& keyring);
 
   Policy() = default;
-  Policy(Policy&&) = default;
+  // A copy's indexes would point into the original.
+  Policy(Policy&&) = default;  // NOLINT(performance-noexcept-move-constructor)
   Policy& operator=(Policy&&) = default;
 
   // Identify fails with Unauthenticated. A bad token is never taken for no token.
