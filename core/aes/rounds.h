@@ -26,6 +26,14 @@
 // RIFFLE_INLINE for a lambda. It goes after the parameters.
 #define RIFFLE_INLINE_LAMBDA __attribute__((always_inline))
 
+// Unrolled and inlined, a sanitizer's checks would take minutes to compile.
+#ifdef __SANITIZE_ADDRESS__
+#undef RIFFLE_INLINE
+#define RIFFLE_INLINE inline
+#undef RIFFLE_UNROLL
+#define RIFFLE_UNROLL
+#endif
+
 namespace riffle::RIFFLE_BACKEND {
 
 struct FeistelStep {

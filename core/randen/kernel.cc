@@ -91,8 +91,8 @@ RIFFLE_INLINE void PermutePacked(const RandenKeys& keys, Vec (&even)[4], Vec (&o
   }
 }
 
-RIFFLE_INLINE void GeneratePacked(const RandenKeys& keys, RandenState& state, size_t count,
-                                  uint8_t* out) {
+[[maybe_unused]] RIFFLE_INLINE void GeneratePacked(const RandenKeys& keys, RandenState& state,
+                                                   size_t count, uint8_t* out) {
   constexpr uint64_t kFirstLane[] = {~uint64_t{0}, ~uint64_t{0}, 0, 0};
   Vec even[4], odd[4];
   RIFFLE_UNROLL

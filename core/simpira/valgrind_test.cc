@@ -11,8 +11,8 @@ namespace {
 constexpr size_t kBlocks = 13;
 
 std::vector<uint8_t*> PointersInto(std::vector<uint8_t>& bytes) {
-  std::vector<uint8_t*> blocks;
-  for (size_t i = 0; i < kBlocks; ++i) blocks.push_back(&bytes[i * bytes.size() / kBlocks]);
+  std::vector<uint8_t*> blocks(kBlocks);
+  for (size_t i = 0; i < kBlocks; ++i) blocks[i] = &bytes[i * bytes.size() / kBlocks];
   return blocks;
 }
 
