@@ -93,6 +93,10 @@ func New(address string, options Options) (*Client, error) {
 		return nil, fmt.Errorf("riffle: %w", err)
 	}
 	target, dial := resolve(address)
+	if options.ServerName != "" {
+		// Otherwise each replica's own address would be the name to check.
+		dial = append(dial, grpc.WithAuthority(options.ServerName))
+	}
 	reconnect := backoff.DefaultConfig
 	reconnect.BaseDelay, reconnect.MaxDelay = 100*time.Millisecond, time.Second
 	dial = append(dial,

@@ -53,6 +53,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("input")
     parser.add_argument("output", help="must not exist")
     parser.add_argument("--column", action="append", required=True, metavar="NAME=PROFILE")
+    parser.add_argument("--max-batch", type=int, default=10_000, help="lower it under a quota")
     parser.add_argument("--server", required=True, help="Riffle's address, from every machine")
     for flag in ("--ca", "--cert", "--cert-key"):
         parser.add_argument(flag, metavar="FILE", help="for TLS; a path on every machine")
@@ -72,6 +73,7 @@ def main() -> None:
         "private_key_file": options.cert_key,
         # A backfill would rather wait for a busy server than fail.
         "max_attempts": 12,
+        "max_batch": options.max_batch,
     }
     with riffle.Client(**connection) as client:
         rules = [pin(client, column, profile) for column, profile in options.profiles.items()]

@@ -44,5 +44,6 @@ networkPolicy:
   egress: []
 
 podAnnotations: {}
-nodeSelector: {}
+nodeSelector:
+  kubernetes.io/arch: amd64
 tolerations: []

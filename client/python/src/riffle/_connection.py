@@ -27,6 +27,7 @@ _PASSING_CODES = (
 _CHANNEL_ARGUMENTS = (
     ("grpc.max_receive_message_length", 64 << 20),
     ("grpc.lb_policy_name", "round_robin"),
+    ("grpc.dns_min_time_between_resolutions_ms", 1000),
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),
     # Retries are ours, and gRPC's would keep a copy of every request.

@@ -1,4 +1,7 @@
 {{- $config := include "riffle.config" . | fromYaml -}}
+{{- if not $config.listeners }}
+  {{- fail "config must be block-style YAML, since the chart appends to it" }}
+{{- end -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -10,8 +13,10 @@ spec:
   selector:
     matchLabels:
       {{- include "riffle.selector" . | nindent 6 }}
+  # Clients may look the name up only every 30 s, and must find a new replica before the last old one goes.
+  minReadySeconds: 60
   strategy:
-    rollingUpdate: {maxUnavailable: 0}
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
   template:
     metadata:
       labels:
