@@ -178,6 +178,16 @@ TEST_F(LargeDomainTest, SingleValuesMatchBatchesAtBothEnds) {
   }
 }
 
+// Enough values that some searches miss their first scan.
+TEST_F(LargeDomainTest, ManySingleValuesMatchABatch) {
+  ASSERT_OK_AND_ASSIGN(const FastPrp prp, plain_.WithCache(512, 4));
+  const std::vector<uint64_t> values = Sample(kN, 50'000 / Slowdown(), random_);
+  const std::vector<uint64_t> images = Applied(prp, Direction::kForward, values);
+  ASSERT_TRUE(AppliedSingly(prp, Direction::kForward, values) == images);
+  ASSERT_TRUE(AppliedSingly(prp, Direction::kInverse, images) == values);
+  ASSERT_TRUE(AppliedSingly(prp.Shrunk(1), Direction::kInverse, images) == values);
+}
+
 TEST_F(LargeDomainTest, StopsWhereverItIsCancelled) {
   ASSERT_OK_AND_ASSIGN(const FastPrp cached, plain_.WithCache(1 << 21));
   for (int allowed = 0; allowed < 12; ++allowed) {
