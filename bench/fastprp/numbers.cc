@@ -1,10 +1,11 @@
 // The ciphers alone: scanning, building caches, and permuting integers.
 
+#include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <memory>
 #include <span>
 #include <string>
 #include <utility>
@@ -22,6 +23,8 @@ namespace {
 
 constexpr size_t kBatch = 1000;
 constexpr uint64_t kScanBlocks = 24 << 10;
+// Of a linear congruential generator: that of Knuth's MMIX.
+constexpr uint64_t kMultiplier = 6364136223846793005;
 constexpr uint64_t kNineDigits = 1'000'000'000;
 constexpr uint64_t kSixteenDigits = 10'000'000'000'000'000;
 constexpr uint64_t kIssuableSsns = uint64_t{898} * 99 * 9999;
@@ -100,8 +103,24 @@ void Build(benchmark::State& state, uint64_t n, uint64_t stride) {
   state.counters["bytes"] = static_cast<double>(prp.cache_bytes());
   state.counters["compressed"] = static_cast<double>(compressed);
   // The paper's count. Ours is a little higher.
-  state.counters["counters"] = static_cast<double>(view.cached_levels * (n / stride));
+  const uint64_t counters = view.cached_levels * (n / stride);
+  state.counters["counters"] = static_cast<double>(counters);
 }
+
+// Each read waits for the one before, in about as much memory as the SSN cache has.
+void MemoryLatency(benchmark::State& state) {
+  constexpr int kAddressBits = 25;
+  static auto& buffer =
+      *new SecretBuffer(SecretBuffer::Allocate(size_t{1} << kAddressBits).value());
+  static uint64_t random = 1;
+  std::byte* const bytes = buffer.ExposeForWriting();
+  if (bytes[0] == std::byte{0}) std::fill_n(bytes, buffer.size(), std::byte{1});
+  for (auto _ : state) {
+    random = random * kMultiplier + std::to_integer<uint64_t>(bytes[random >> (64 - kAddressBits)]);
+    benchmark::DoNotOptimize(random);
+  }
+}
+BENCHMARK(MemoryLatency);
 
 // Values never repeat, so neither a CPU cache nor the branch predictor learns them.
 void TimeValues(benchmark::State& state, uint64_t n, size_t batch,
@@ -110,7 +129,7 @@ void TimeValues(benchmark::State& state, uint64_t n, size_t batch,
   std::vector<uint64_t> values(batch);
   for (auto _ : state) {
     for (uint64_t& value : values) {
-      random = random * 6364136223846793005 + 1442695040888963407;  // Knuth's MMIX.
+      random = random * kMultiplier + 1;
       value = static_cast<unsigned __int128>(random) * n >> 64;
     }
     apply(values);

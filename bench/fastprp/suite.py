@@ -105,6 +105,35 @@ def report_values(report: Report, results: Results, peer: dict[str, float]) -> N
     against_tuned("Engine `nist-ff1`, 16 digits in batches", nist, 3)
 
 
+def report_limits(report: Report, results: Results, peer: dict[str, float]) -> None:
+    """Explains the three targets that are hardest to meet."""
+
+    def time(name: str) -> str:
+        return duration(results.ns(name))
+
+    card_blocks = 2 * 10**5 / 128
+    report.text("### Where the time goes")
+    report.text(
+        "- **One SSN** walks about 31 levels, each of which waits for the one before. Of "
+        f"{time('Text/ssn/forward/1')}, the walk takes about {time('NineDigits/forward/1')}. It "
+        f"reads 18 counters, and a read from that much memory takes {time('MemoryLatency')} here. "
+        "Prefetching hides only part of that: in a profile, half of the cached levels' time is "
+        "spent waiting for counters. Reading fewer costs as much again in scanning.\n"
+        f"- **A card** has 10^5 candidates and a new key, so it must encrypt {card_blocks:,.0f} "
+        f"blocks. At raw keystream speed those alone take "
+        f"{duration(card_blocks * results.ns('Keystream'))}, of the "
+        f"{duration(peer['shipped/16'] / 2)} that the target allows. The walk takes "
+        f"{time('CardDomain/forward/1')}, as the AES pipeline drains after each level. Deriving "
+        "and expanding the key, and handling the text, bring that to "
+        f"{time(f'Text/card/forward/{BATCH}')}.\n"
+        "- **Detokenizing** goes down the levels to find a value's partitions, and then up again "
+        "to find its positions. Going up, it reads a coarse counter to predict the fine one, and "
+        "searches a window where tokenizing only counts it. Without the text, a value in a batch "
+        f"takes {time(f'NineDigits/inverse/{BATCH}')} against "
+        f"{time(f'NineDigits/forward/{BATCH}')}."
+    )
+
+
 def report_scanning(report: Report, results: Results) -> None:
     names = {
         "Raw AES-128 keystream": "Keystream",
@@ -195,8 +224,7 @@ def draw_against_size(results: Results, family: str) -> Any:
     return figure
 
 
-def report_curves(report: Report) -> None:
-    results = measure(PROGRAM, "^(Figure[79]|SsnDomain)/", seconds=0.015, repeats=3)
+def report_curves(report: Report, results: Results) -> None:
     by_domain = [(2.0**bits, f"Figure7/{bits}") for bits in range(11, 32, 2)]
     report.text("### Speed, domain and cache size")
     report.text("The paper's Figure 7, redrawn: time against N, at stride 2√N.")
@@ -210,11 +238,21 @@ def report_curves(report: Report) -> None:
 
 
 def run(report: Report) -> None:
-    # The peer runs on both sides of Riffle, and keeps its better time.
-    before = time_peer()
-    results = measure(PROGRAM, "^(Keystream|Scan|Figure6|Build|NineDigits|Ff1|Text)", repeats=7)
-    peer = {name: min(ns, before[name]) for name, ns in time_peer().items()}
-    table_2 = f"^(Table2/({'|'.join(map(str, PAPER_TABLE_2))})|Compression)$"
+    # On a shared machine the peer's speed varies by half. It runs around each of
+    # Riffle's measurements and keeps its best time, so that noise does not flatter Riffle.
+    peer_runs = [time_peer(), time_peer()]
+
+    def measure_then_peer(pattern: str, seconds: float, repeats: int) -> Results:
+        results = measure(PROGRAM, pattern, seconds=seconds, repeats=repeats)
+        peer_runs.extend([time_peer(), time_peer()])
+        return results
+
+    names = "Keystream|Scan|Figure6|Build|Memory|NineDigits|CardDomain/forward/1$|Ff1|Text"
+    sizes = "|".join(map(str, PAPER_TABLE_2))
+    results = measure_then_peer(f"^({names})", 0.05, 7)
+    table_2 = measure_then_peer(f"^(Table2/({sizes})|Compression)$", 0.01, 3)
+    curves = measure_then_peer("^(Figure[79]|SsnDomain)/", 0.015, 3)
+    peer = {name: min(times[name] for times in peer_runs) for name in peer_runs[0]}
 
     report.text("## FastPRP and FF1")
     report.text(
@@ -222,6 +260,7 @@ def run(report: Report) -> None:
         f"synthetic, a batch has {BATCH:,}, and each time is the best of several runs."
     )
     report_values(report, results, peer)
+    report_limits(report, results, peer)
     report_scanning(report, results)
-    report_table_2(report, measure(PROGRAM, table_2, seconds=0.01, repeats=3))
-    report_curves(report)
+    report_table_2(report, table_2)
+    report_curves(report, curves)

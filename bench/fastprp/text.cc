@@ -20,7 +20,7 @@ namespace {
 
 constexpr size_t kBudget = 64 << 20;
 constexpr size_t kBatch = 1000;
-// They read many times more lines of a cache than the CPU's caches hold.
+// Together they read many times more lines of a cache than the CPU's caches hold.
 constexpr size_t kValues = 256 * kBatch;
 
 std::string RandomSsn(std::mt19937_64& random) {

@@ -102,7 +102,7 @@ fn shipped(number: u64, length: usize) -> FlexibleNumeralString {
 /// The time for a value in the fastest of many passes, with the key and the inputs made beforehand.
 fn time<T: NumeralString>(ff1: &FF1<Aes128>, length: usize, make: fn(u64, usize) -> T) -> f64 {
     let scatter = |i: u64| i.wrapping_mul(0x9e3779b97f4a7c15) % 10u64.pow(length as u32);
-    let values: Vec<T> = (0..4096).map(|i| make(scatter(i), length)).collect();
+    let values: Vec<T> = (0..512).map(|i| make(scatter(i), length)).collect();
     let mut fastest = Duration::MAX;
     let first_start = Instant::now();
     while first_start.elapsed() < Duration::from_millis(150) {
