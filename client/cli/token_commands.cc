@@ -58,7 +58,7 @@ struct Run {
 };
 
 template <typename Request, typename Send>
-Sender SenderOf(Request request, const Flags& flags, KeyWatch& watch, Send send) {
+Sender SenderOf(Request request, const Flags& flags, KeyWatch& watch, const Send& send) {
   request.set_profile(flags.profile);
   request.set_tweak(flags.tweak);
   request.set_key_version(flags.key_version);

@@ -56,7 +56,7 @@ TEST_F(CacheStoreTest, AdmitsOnceScansHaveCostAsMuchAsABuild) {
 
 TEST_F(CacheStoreTest, BuildsOnceHoweverManyWait) {
   std::vector<std::jthread> threads;
-  for (int i = 0; i < 8; ++i) threads.emplace_back([this] { ExpectRightResults(Spec(0)); });
+  while (threads.size() < 8) threads.emplace_back([this] { ExpectRightResults(Spec(0)); });
   threads.clear();
   EXPECT_EQ(store_.counts().builds, 1U);
 }
