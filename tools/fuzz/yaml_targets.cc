@@ -1,0 +1,45 @@
+// yaml-cpp is prebuilt, so coverage comes only from what Riffle does with its nodes.
+
+#include <string>
+#include <string_view>
+
+#include "absl/log/check.h"
+#include "absl/strings/match.h"
+#include "core/keys/keyring_file.h"
+#include "riffle/v1/config.pb.h"
+#include "server/config/yaml_to_proto.h"
+#include "tools/fuzz/targets.h"
+
+namespace riffle::fuzz {
+namespace {
+
+// How the seeds' secrets end. Errors may quote a name, but no name has an = sign.
+constexpr std::string_view kEndOfSecret = "Hh8=";
+
+void CheckRefusal(const absl::Status& status) {
+  CHECK(absl::IsInvalidArgument(status)) << status;
+  CHECK(!absl::StrContains(status.message(), kEndOfSecret)) << status;
+}
+
+}  // namespace
+
+void FuzzKeyring(std::string_view input) {
+  const absl::StatusOr<Keyring> keyring = ParseKeyring(input);
+  if (!keyring.ok()) return CheckRefusal(keyring.status());
+  const absl::StatusOr<Keyring> copy = ParseKeyring(FormatKeyring(*keyring).Expose());
+  CHECK_OK(copy.status());
+  CHECK_EQ(copy->versions().size(), keyring->versions().size());
+  for (const KeyVersion& version : keyring->versions()) {
+    const KeyVersion& same = *copy->Find(version.name, version.number).value();
+    CHECK(same.secret == version.secret && same.type == version.type &&
+          same.state == version.state);
+  }
+}
+
+void FuzzConfig(std::string_view input) {
+  v1::Config config;
+  const absl::Status status = server::ParseYaml(std::string(input), config);
+  if (!status.ok()) CheckRefusal(status);
+}
+
+}  // namespace riffle::fuzz
