@@ -95,6 +95,7 @@ def test_no_core_dumps_and_the_keyring_is_locked(site):
         ("keyring: [\n", "not valid YAML"),
         ("", "not empty"),
         ("{keyring: k},", "one YAML document"),
+        (",k", "one YAML document"),
         ("keyring: " + "[" * 100_000, "nesting"),
         ("#" * 2 * MIB, "1048576"),
         (
