@@ -216,15 +216,8 @@ void Run(const std::string& folder, pid_t pid, bool is_latency_only) {
   };
   CompareLatency("closed", empty, tokenize);
   if (is_latency_only) return;
-  PrintThreads("threads/before", pid);
-  CompareLatency("paced", empty, tokenize, std::chrono::microseconds(500));
-  WithColdScans(client, [&] { CompareLatency("cold", empty, tokenize); });
-  WithStalledStreams(address, [&] {
-    CompareLatency("stalled", empty, tokenize);
-    PrintThreads("threads/stalled", pid);
-  });
-  for (const bool merge : {false, true}) MeasureCallers(address, merge);
 
+  // Before the stalled streams swell this process, and so shrink its own cache.
   const auto local =
       Pipeline::Create(Snapshot::Load(ReadConfig(folder + "/riffle.yaml").value()).value(), "")
           .value();
@@ -233,6 +226,15 @@ void Run(const std::string& folder, pid_t pid, bool is_latency_only) {
   while (!is_warm) std::this_thread::sleep_for(std::chrono::milliseconds(10));
   MeasureBatches(client, pid, *local);
   MeasureStreams("unix:" + folder + "/streams.sock", *local);
+
+  PrintThreads("threads/before", pid);
+  CompareLatency("paced", empty, tokenize, std::chrono::microseconds(500));
+  WithColdScans(client, [&] { CompareLatency("cold", empty, tokenize); });
+  WithStalledStreams(address, [&] {
+    CompareLatency("stalled", empty, tokenize);
+    PrintThreads("threads/stalled", pid);
+  });
+  for (const bool merge : {false, true}) MeasureCallers(address, merge);
 }
 
 }  // namespace
