@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "core/base/status_macros.h"
 #include "core/bitperm/permuter.h"
 #include "core/bitperm/program.h"
@@ -24,6 +25,23 @@ constexpr std::string_view kIfPext = "#if defined(__BMI2__) && defined(__x86_64_
 bool IsIdentifier(std::string_view name) {
   return !name.empty() && !absl::ascii_isdigit(name[0]) &&
          std::ranges::all_of(name, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
+}
+
+// Whether C, its common dialects or the emitted file already give `name` a meaning.
+bool IsTaken(std::string_view name) {
+  constexpr std::string_view kWords =
+      "alignas alignof asm auto bool break case char const constexpr continue default do double "
+      "else enum extern false float for goto if inline int linux long main nullptr register "
+      "restrict return short signed sizeof static static_assert struct switch thread_local true "
+      "typedef typeof typeof_unqual union unix unsigned void volatile while "
+      "in out r1 r2 r3 r4 r5 t x";
+  for (const std::string_view word : absl::StrSplit(kWords, ' ')) {
+    if (name == word) return true;
+  }
+  // The shapes of the compiler's own names, and of the types and macros of <stdint.h>.
+  if (name.starts_with('_') || name.ends_with("_t")) return true;
+  if (name.ends_with("_MIN") || name.ends_with("_MAX") || name.ends_with("_WIDTH")) return true;
+  return name.ends_with("_C") && (name.starts_with("INT") || name.starts_with("UINT"));
 }
 
 std::string Register(int number) { return absl::StrCat("r", number); }
@@ -252,6 +270,10 @@ absl::StatusOr<std::string> EmitC(const Permutation& permutation, std::optional<
                                   std::string_view name) {
   if (!IsIdentifier(name)) {
     return absl::InvalidArgumentError("the function's name must be a C identifier");
+  }
+  if (IsTaken(name)) {
+    return absl::InvalidArgumentError(absl::StrCat("the function cannot be called ", name,
+                                                   ": C or the emitted file reserves that name"));
   }
   Function function(permutation.word_bits());
   if (method) {

@@ -18,7 +18,7 @@ namespace riffle::bitperm {
 //
 // `in` may equal `out`. The function follows the program of `method`, or if there is
 // none, Permuter's choice for the portable backend. The errors are Compile's, and
-// InvalidArgument for a name that is not shaped like a C identifier.
+// InvalidArgument for a name that is not a C identifier, or that C or the file reserves.
 absl::StatusOr<std::string> EmitC(const Permutation& permutation, std::optional<Method> method,
                                   std::string_view name);
 

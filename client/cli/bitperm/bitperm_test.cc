@@ -50,6 +50,16 @@ TEST(Bitperm, EmitsC) {
               IsOkAndHolds(HasSubstr("void flip(const uint64_t in[2], uint64_t out[2]) {")));
 }
 
+TEST(Bitperm, RefusesANameThatCOrTheEmittedFileReserves) {
+  for (const char* name : {"int", "while", "bool", "main", "x", "out", "r5", "uint64_t", "UINT8_C",
+                           "SIZE_MAX", "_pext_u64", "__BMI2__"}) {
+    EXPECT_THAT(RunBitperm({kExample, "grp", "c", name}), IsInvalid("reserves")) << name;
+  }
+  for (const char* name : {"interleave", "INT", "des_ip", "PC_C", "r6"}) {
+    EXPECT_OK(RunBitperm({kExample, "grp", "c", name}));
+  }
+}
+
 TEST(Bitperm, RepetitionsMustBeAskedFor) {
   constexpr char kRepeats[] = "0,1,2,3,3,5,6,7";
   for (const char* method : {"", "grp", "cross", "omflip"}) {
