@@ -1,16 +1,14 @@
+// The subcommands of `riffle`, and their flags.
+
 #include <csignal>
 #include <functional>
 #include <iostream>
-#include <limits>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "CLI/CLI.hpp"
-#include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
+#include "client/cli/arguments.h"
 #include "client/cli/bitperm/bitperm.h"
 #include "client/cli/commands.h"
 #include "client/cli/console.h"
@@ -22,70 +20,6 @@ namespace {
 
 using CLI::App;
 using CLI::Option;
-
-// CLI11 would read 010 as octal, and let -1 wrap around.
-template <typename Integer, typename Target>
-Option* AddNumber(App& app, const std::string& name, Target& target, const std::string& help,
-                  Integer least = std::numeric_limits<Integer>::min()) {
-  const auto parse = [name, &target, least](const std::string& text) {
-    Integer number = 0;
-    if (!absl::SimpleAtoi(text, &number) || number < least) {
-      throw CLI::ValidationError(name, absl::StrCat("expected a whole number from ", least, " to ",
-                                                    std::numeric_limits<Integer>::max()));
-    }
-    target = number;
-  };
-  return app.add_option_function<std::string>(name, parse, help)->type_name("N");
-}
-
-Option* AddChoice(App& app, const std::string& name, std::string& target, const std::string& help,
-                  const std::vector<std::string>& choices) {
-  return app.add_option(name, target, help)->check(CLI::IsMember(choices))->type_name("");
-}
-
-// CLI11 gives a meaning to arguments such as [a,b], {}, ++, an empty one and the
-// name of a subcommand. Here they are users' values, so each gets this mark in
-// front for CLI11's sake, and loses it again before use.
-constexpr char kLiteralMark = '\x01';
-
-// Returns the arguments last first, as CLI11 takes them.
-std::vector<std::string> MarkLiterals(int argc, char** argv) {
-  const int command_words = argc > 1 && std::string_view(argv[1]) == "key" ? 2 : 1;
-  std::vector<std::string> marked;
-  bool takes_options = true;
-  for (int i = 1; i < argc; ++i) {
-    std::string argument = argv[i];
-    if (takes_options && argument == "--") {
-      takes_options = false;
-      continue;
-    }
-    if (takes_options && argument.size() > 1 && argument[0] == '-' &&
-        !absl::ascii_isdigit(argument[1])) {
-      const size_t equals = argument.find('=');
-      if (equals != std::string::npos) argument.insert(equals + 1, 1, kLiteralMark);
-    } else if (i > command_words) {
-      argument.insert(0, 1, kLiteralMark);
-    }
-    marked.push_back(std::move(argument));
-  }
-  return {marked.rbegin(), marked.rend()};
-}
-
-void UnmarkLiterals(App& command) {
-  for (Option* option : command.get_options()) {
-    option->transform([](const std::string& text) {
-      return text.substr(text.starts_with(kLiteralMark) ? 1 : 0);
-    });
-  }
-  for (App* subcommand : command.get_subcommands({})) UnmarkLiterals(*subcommand);
-}
-
-// CLI11 would take an empty one for one that is absent.
-Option* AddOptionalText(App& app, const std::string& name, std::optional<std::string>& target,
-                        const std::string& help) {
-  return app.add_option_function<std::string>(
-      name, [&target](const std::string& text) { target = text; }, help);
-}
 
 class CommandLine {
  public:
@@ -113,7 +47,7 @@ class CommandLine {
     try {
       app_.parse(MarkLiterals(argc, argv));
     } catch (const CLI::ExtrasError&) {
-      return Report(UsageError(DescribeExtras()));
+      return Report(UsageError(DescribeExtras(app_)));
     } catch (const CLI::ParseError& error) {
       return error.get_exit_code() == 0 ? app_.exit(error) : Report(UsageError(error.what()));
     }
@@ -130,18 +64,6 @@ class CommandLine {
       std::cerr << "riffle: " << status.message() << (is_usage ? "; see --help\n" : "\n");
     }
     return is_usage ? 2 : 1;
-  }
-
-  // A stray argument may be a plaintext, so only what looks like a flag is repeated.
-  std::string DescribeExtras() const {
-    for (const std::string& extra : app_.remaining(true)) {
-      if (extra.starts_with(kLiteralMark)) return "there are too many arguments";
-      const std::string name = extra.substr(0, extra.find('='));
-      if (name.starts_with("--") && name.find_first_of("0123456789@") == std::string::npos) {
-        return "unknown option " + name;
-      }
-    }
-    return "unexpected argument; put -- before values that start with a hyphen";
   }
 
   App& Command(App& parent, const std::string& name, const std::string& help, Runner run) {

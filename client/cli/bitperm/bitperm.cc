@@ -14,7 +14,7 @@
 #include "core/bitperm/permutation.h"
 #include "core/bitperm/permuter.h"
 
-namespace riffle {
+namespace riffle::cli {
 namespace {
 
 using bitperm::Method;
@@ -78,4 +78,4 @@ absl::StatusOr<std::string> RunBitperm(const BitpermOptions& options) {
   return permuter.ToString();
 }
 
-}  // namespace riffle
+}  // namespace riffle::cli

@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 
-namespace riffle {
+namespace riffle::cli {
 
 // The arguments of `riffle bitperm`.
 struct BitpermOptions {
@@ -30,6 +30,6 @@ struct BitpermOptions {
 // `options` is InvalidArgument.
 absl::StatusOr<std::string> RunBitperm(const BitpermOptions& options);
 
-}  // namespace riffle
+}  // namespace riffle::cli
 
 #endif  // RIFFLE_CLIENT_CLI_BITPERM_BITPERM_H_

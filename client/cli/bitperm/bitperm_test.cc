@@ -2,7 +2,7 @@
 
 #include "core/testing/testing.h"
 
-namespace riffle {
+namespace riffle::cli {
 namespace {
 
 using testing::HasSubstr;
@@ -85,4 +85,4 @@ TEST(Bitperm, RejectsBadArguments) {
 }
 
 }  // namespace
-}  // namespace riffle
+}  // namespace riffle::cli
