@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "client/table/csv_header.h"
 #include "client/table/csv_record.h"
 #include "client/table/text.h"
 

@@ -1,16 +1,12 @@
 #include "client/table/csv_layout.h"
 
 #include <algorithm>
-#include <numeric>
 #include <span>
-#include <tuple>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
+#include "client/table/csv_header.h"
 #include "client/table/csv_record.h"
 #include "client/table/text.h"
 #include "core/base/status_macros.h"
@@ -20,27 +16,6 @@ namespace {
 
 constexpr std::string_view kDelimiters = ",;\t|";
 constexpr size_t kSampleRows = 100;
-
-struct Row : CsvRecord {
-  size_t offset = 0;
-  Position position;
-};
-
-// The first rows of a file, under one delimiter.
-struct Sample {
-  char delimiter;
-  std::vector<Row> rows;
-  // Where the row after them starts.
-  size_t end_offset;
-  Position end_position;
-  // The header or, where columns go by number, the first row that is not empty.
-  const Row* header = nullptr;
-};
-
-template <typename... Parts>
-absl::Status Refusal(const Parts&... parts) {
-  return absl::InvalidArgumentError(absl::StrCat(parts...));
-}
 
 bool CanDelimit(char c) {
   return absl::ascii_isascii(c) && !absl::ascii_isalnum(c) && !absl::StrContains("\" \r\n", c);
@@ -74,108 +49,6 @@ Sample ReadSample(std::string_view top, bool is_whole, size_t start, char delimi
   return sample;
 }
 
-// Splits "name#2" or "#2". The number is 0 if there is none.
-std::pair<std::string_view, size_t> SplitNumber(std::string_view name) {
-  const size_t mark = name.rfind('#');
-  size_t number = 0;
-  if (mark == kNotFound || !absl::SimpleAtoi(name.substr(mark + 1), &number)) return {name, 0};
-  return {name.substr(0, mark), number};
-}
-
-bool IsColumnNumber(std::string_view name) {
-  const auto [header, number] = SplitNumber(name);
-  return header.empty() && number > 0;
-}
-
-// Returns the fields of `row` that `name` could mean.
-std::vector<size_t> FieldsNamed(const Row& row, std::string_view name) {
-  const auto [base, number] = SplitNumber(name);
-  if (IsColumnNumber(name)) {
-    return number <= row.fields.size() ? std::vector{number - 1} : std::vector<size_t>{};
-  }
-  const std::string key = HeaderKey(name);
-  const std::string base_key = HeaderKey(base);
-  std::vector<size_t> exact, loose, numbered;
-  for (size_t i = 0; i < row.fields.size(); ++i) {
-    const std::string header = row.fields[i].Value();
-    if (absl::StripAsciiWhitespace(header) == absl::StripAsciiWhitespace(name)) exact.push_back(i);
-    const std::string header_key = HeaderKey(header);
-    if (header_key.empty()) continue;
-    if (header_key == key) loose.push_back(i);
-    if (header_key == base_key) numbered.push_back(i);
-  }
-  if (!exact.empty()) return exact;
-  if (loose.empty() && number > 0 && number <= numbered.size()) return {numbered[number - 1]};
-  return loose;
-}
-
-size_t CountNamed(const Row& row, std::span<const std::string_view> names) {
-  return std::ranges::count_if(names, [&](auto name) { return !FieldsNamed(row, name).empty(); });
-}
-
-const Row* FindHeader(const Sample& sample, std::span<const std::string_view> names) {
-  const Row* header = nullptr;
-  for (const Row& row : sample.rows) {
-    const size_t filled = row.CountFilled();
-    if (filled <= (header ? header->CountFilled() : 0)) continue;
-    if (CountNamed(row, names) < names.size()) continue;
-    header = &row;
-    // A shorter row could be a title, such as "Date,2024-01-31".
-    if (filled > 2 || names.empty()) break;
-  }
-  return header;
-}
-
-size_t EditDistance(std::string_view a, std::string_view b) {
-  std::vector<size_t> costs(b.size() + 1);
-  std::iota(costs.begin(), costs.end(), 0);
-  for (const char c : a) {
-    size_t diagonal = costs[0]++;
-    for (size_t j = 1; j <= b.size(); ++j) {
-      const size_t cost = std::min({diagonal + (c != b[j - 1]), costs[j] + 1, costs[j - 1] + 1});
-      diagonal = std::exchange(costs[j], cost);
-    }
-  }
-  return costs.back();
-}
-
-// Lists no headers: in a file that has none, they would be somebody's data.
-absl::Status MissingHeader(std::span<const Sample> samples,
-                           std::span<const std::string_view> names) {
-  const Row* best = nullptr;
-  std::pair<size_t, size_t> best_score;
-  for (const Sample& sample : samples) {
-    for (const Row& row : sample.rows) {
-      const size_t named = CountNamed(row, names);
-      const std::pair score(named, named > 0 || row.CountFilled() < 2 ? row.CountFilled() : 2);
-      if (score > best_score) std::tie(best, best_score) = std::pair(&row, score);
-    }
-  }
-  if (best == nullptr) {
-    return Refusal("found no rows: the file is empty, or its first row never ends");
-  }
-  const uint64_t number = best->position.row + 1;
-  if (best->has_unclosed_quote) return Refusal("row ", number, ": ", kUnclosedQuote);
-  const std::string_view name =
-      *std::ranges::find_if(names, [&](auto name) { return FieldsNamed(*best, name).empty(); });
-  const std::string missing = absl::StrCat("no column is headed ", Quoted(name));
-  if (best->text.starts_with("{\"")) return Refusal(missing, "; for JSON Lines, give --jsonl");
-  if (best->fields.size() == 1) {
-    return Refusal(missing, "; row ", number, " is one cell, so the file may need --delimiter");
-  }
-  const std::string key = HeaderKey(name);
-  for (size_t i = 0; i < best->fields.size(); ++i) {
-    const std::string other = HeaderKey(best->fields[i].text);
-    if (other.size() < 3 || other.size() > 100) continue;
-    if (absl::StrContains(other, key) || absl::StrContains(key, other) ||
-        EditDistance(key, other) <= (key.size() + 2) / 4) {
-      return Refusal(missing, "; column ", i + 1, " of row ", number, " has a similar name");
-    }
-  }
-  return Refusal(missing, " (row ", number, " has ", best->fields.size(),
-                 " columns); in a file with no header, choose a column by number, as in \"#2\"");
-}
-
 // Returns the rows of the sample that hold data.
 std::vector<const Row*> DataRows(const Sample& sample, const Row* first) {
   std::vector<const Row*> rows;
@@ -205,18 +78,6 @@ absl::StatusOr<const Sample*> ChooseDelimiter(std::span<const Sample> samples,
   if (best.size() == 1 || best_score == 1) return best.front();
   return Refusal("the delimiter could be ", Quoted({&best[0]->delimiter, 1}), " or ",
                  Quoted({&best[1]->delimiter, 1}), "; give --delimiter");
-}
-
-absl::StatusOr<size_t> FindField(const Row& header, std::string_view name) {
-  std::vector<size_t> fields = FieldsNamed(header, name);
-  if (fields.size() == 1) return fields.front();
-  if (fields.empty()) {
-    return Refusal("there is no column ", Quoted(name), ": row ", header.position.row + 1,
-                   " has only ", header.fields.size());
-  }
-  for (size_t& field : fields) ++field;
-  return Refusal(Quoted(name), " heads columns ", absl::StrJoin(fields, " and "), "; choose as in ",
-                 Quoted(absl::StrCat(name, "#1")), " and ", Quoted(absl::StrCat(name, "#2")));
 }
 
 absl::Status FindFields(const Row& header, const Options& options, CsvLayout& layout) {
@@ -346,18 +207,6 @@ absl::StatusOr<CsvLayout> FindCsvLayout(std::string_view top, bool is_whole,
   for (Sample& sample : samples) sample.header = FindHeader(sample, names);
   RIFFLE_ASSIGN_OR_RETURN(const Sample* sample, ChooseDelimiter(samples, names));
   return LayOut(*sample, /*has_header=*/!names.empty(), options);
-}
-
-std::string HeaderKey(std::string_view header) {
-  std::string key;
-  AppendLowerCase(absl::StripAsciiWhitespace(header), key);
-  std::erase_if(key, [](char c) { return absl::StrContains(" _-.\"\r\n", c); });
-  for (const std::string_view invisible : {kByteOrderMark, std::string_view("\u00A0")}) {
-    for (size_t at = 0; (at = key.find(invisible, at)) != kNotFound;) {
-      key.erase(at, invisible.size());
-    }
-  }
-  return key;
 }
 
 absl::StatusOr<char> ParseDelimiter(std::string_view text) {

@@ -33,15 +33,6 @@ struct CsvLayout {
 absl::StatusOr<CsvLayout> FindCsvLayout(std::string_view top, bool is_whole,
                                         const Options& options);
 
-// HeaderKey drops what people vary in a header: case, spaces and joining marks.
-std::string HeaderKey(std::string_view header);
-
-inline constexpr std::string_view kUnclosedQuote =
-    "a quote opens a cell and is not closed; a quote within a quoted cell must be doubled";
-inline constexpr std::string_view kHiddenRows =
-    "a quoted cell holds lines that look like rows, as if its quotes were strays, and they "
-    "would stay in the clear; if it is one cell, give --trust-quotes";
-
 }  // namespace riffle::table
 
 #endif  // RIFFLE_CLIENT_TABLE_CSV_LAYOUT_H_

@@ -60,6 +60,13 @@ bool HidesRows(const CsvRecord& record, char delimiter, std::span<const size_t> 
 // identifier or an email address.
 bool ReadsAsWords(std::string_view text);
 
+// The problems of a record with `has_unclosed_quote`, and of one that HidesRows.
+inline constexpr std::string_view kUnclosedQuote =
+    "a quote opens a cell and is not closed; a quote within a quoted cell must be doubled";
+inline constexpr std::string_view kHiddenRows =
+    "a quoted cell holds lines that look like rows, as if its quotes were strays, and they "
+    "would stay in the clear; if it is one cell, give --trust-quotes";
+
 }  // namespace riffle::table
 
 #endif  // RIFFLE_CLIENT_TABLE_CSV_RECORD_H_

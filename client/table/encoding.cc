@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
 #include "client/table/text.h"
 
 namespace riffle::table {
@@ -145,19 +144,19 @@ absl::StatusOr<Decoder> Decoder::Create(std::string_view sample, std::optional<E
   sample = sample.substr(0, kSampleBytes);
   for (const auto& [magic, what] : kOtherFiles) {
     if (sample.starts_with(magic)) {
-      return absl::InvalidArgumentError(absl::StrCat("the file is ", what));
+      return Refusal("the file is ", what);
     }
   }
   if (const std::optional<Encoding> marked = EncodingOfMark(sample)) {
     if (given && given != marked) {
-      return absl::InvalidArgumentError("the file's byte-order mark contradicts --encoding");
+      return Refusal("the file's byte-order mark contradicts --encoding");
     }
     return Decoder(marked);
   }
   if (given) return Decoder(given);
   const std::optional<Encoding> utf16 = UnmarkedUtf16(sample);
   if (!utf16 && LooksBinary(sample)) {
-    return absl::InvalidArgumentError("the file is binary, not CSV or JSON Lines");
+    return Refusal("the file is binary, not CSV or JSON Lines");
   }
   return Decoder(utf16);
 }
@@ -183,7 +182,7 @@ absl::Status Decoder::Decode(std::string_view bytes, bool is_last, std::string& 
   } else {
     unfinished_ = DecodeUtf16(bytes, charset_.encoding == Encoding::kUtf16Be, is_last, out);
     if (is_last && !unfinished_.empty()) {
-      return absl::InvalidArgumentError("the file is UTF-16, but ends in half a character");
+      return Refusal("the file is UTF-16, but ends in half a character");
     }
   }
   return absl::OkStatus();
@@ -211,8 +210,8 @@ absl::StatusOr<Encoding> ParseEncoding(std::string_view text) {
   if (name == "utf16le") return Encoding::kUtf16Le;
   if (name == "utf16be") return Encoding::kUtf16Be;
   if (name == "windows1252" || name == "cp1252") return Encoding::kWindows1252;
-  return absl::InvalidArgumentError(absl::StrCat(
-      "unknown encoding ", Quoted(text), "; choose utf-8, utf-16le, utf-16be or windows-1252"));
+  return Refusal("unknown encoding ", Quoted(text),
+                 "; choose utf-8, utf-16le, utf-16be or windows-1252");
 }
 
 }  // namespace riffle::table

@@ -207,9 +207,8 @@ absl::StatusOr<std::unique_ptr<Syntax>> NewJsonLinesSyntax(const Options& option
     RIFFLE_ASSIGN_OR_RETURN(std::string path, ParseJsonPath(name));
     for (size_t i = 0; i < paths.size(); ++i) {
       if (!LeadsThrough(path, paths[i]) && !LeadsThrough(paths[i], path)) continue;
-      return absl::InvalidArgumentError(
-          absl::StrCat("paths ", Quoted(names[i]), " and ", Quoted(name),
-                       " overlap; a field has one profile, or gives the tweak or key version"));
+      return Refusal("paths ", Quoted(names[i]), " and ", Quoted(name),
+                     " overlap; a field has one profile, or gives the tweak or key version");
     }
     paths.push_back(std::move(path));
   }

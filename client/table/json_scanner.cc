@@ -18,7 +18,7 @@ constexpr int kMaxDepth = 256;
 
 void AppendKey(std::string_view key, std::string& path) {
   path += '.';
-  AppendLowerCase(absl::StripAsciiWhitespace(key), path);
+  AppendLowercase(absl::StripAsciiWhitespace(key), path);
 }
 
 bool TakeDigits(std::string_view& text) {
@@ -43,8 +43,8 @@ absl::StatusOr<std::string> ParseJsonPath(std::string_view path) {
   std::string parsed;
   for (const std::string_view key : absl::StrSplit(keys, '.')) {
     if (IsBlank(key)) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "path ", Quoted(path), " has an empty key; a path looks like customer.cards[].number"));
+      return Refusal("path ", Quoted(path),
+                     " has an empty key; a path looks like customer.cards[].number");
     }
     AppendKey(key, parsed);
   }

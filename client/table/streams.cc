@@ -10,7 +10,6 @@
 #include <filesystem>
 #include <system_error>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "client/table/text.h"
 #include "core/base/status_macros.h"
@@ -122,8 +121,8 @@ absl::StatusOr<Output> Output::Open(const Options& options, const Input& input) 
   const bool has_standard = fstat(STDOUT_FILENO, &standard) == 0;
   if (!is_named || (exists && has_standard && IsSameFile(old, standard))) {
     if (has_standard && S_ISREG(standard.st_mode) && IsSameFile(standard, input.status())) {
-      return absl::InvalidArgumentError(absl::StrCat("standard output goes to ", input.name(),
-                                                     ", the input; to replace it, give --output"));
+      return Refusal("standard output goes to ", input.name(),
+                     ", the input; to replace it, give --output");
     }
     RIFFLE_ASSIGN_OR_RETURN(File stream, Duplicate(STDOUT_FILENO, "standard output"));
     return Output(std::move(stream));

@@ -62,12 +62,11 @@ class Collector {
       progress_.Erase();
       if (options_.on_blanked) options_.on_blanked(Describe(failure));
     }
-    if (rewritten.fatal) return absl::InvalidArgumentError(Describe(*rewritten.fatal));
+    if (rewritten.fatal) return Refusal(Describe(*rewritten.fatal));
     if (assumes_utf8_ && chunk.charset.encoding == Encoding::kWindows1252) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(input_name_,
-                       ": the file turns out to be Windows-1252, after results were written as "
-                       "UTF-8; give --encoding windows-1252"));
+      return Refusal(input_name_,
+                     ": the file turns out to be Windows-1252, after results were written as "
+                     "UTF-8; give --encoding windows-1252");
     }
     assumes_utf8_ |= rewritten.assumes_utf8;
     position_ = position_ + rewritten.end;
@@ -108,8 +107,7 @@ class Collector {
   }
 
   absl::Status NoMatch(std::string_view detail) const {
-    return absl::InvalidArgumentError(
-        absl::StrCat(input_name_, ": nothing matches the path ", Quoted(*Missing()), detail));
+    return Refusal(input_name_, ": nothing matches the path ", Quoted(*Missing()), detail);
   }
 
   std::string Describe(const Failure& failure) const {
@@ -257,9 +255,9 @@ absl::StatusOr<std::unique_ptr<Syntax>> NewSyntax(const Options& options, std::s
 
 absl::StatusOr<Summary> TransformTable(const Options& options,
                                        const TransformerFactory& new_transformer) {
-  if (options.columns.empty()) return absl::InvalidArgumentError("no column is chosen");
+  if (options.columns.empty()) return Refusal("no column is chosen");
   for (const Column& column : options.columns) {
-    if (IsBlank(column.name)) return absl::InvalidArgumentError("a chosen column has no name");
+    if (IsBlank(column.name)) return Refusal("a chosen column has no name");
   }
   RIFFLE_ASSIGN_OR_RETURN(Input input, Input::Open(options));
   RIFFLE_ASSIGN_OR_RETURN(const std::string_view top, input.Peek(kTopBytes));

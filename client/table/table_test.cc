@@ -52,7 +52,7 @@ TEST(TextTest, FindControlOrAgreesWithAPlainLoop) {
 
 TEST(TextTest, LowersLettersAndKeepsDamage) {
   std::string lower = "A";
-  AppendLowerCase("BÉ×ΩПЁЯ\xC3Z漢", lower);
+  AppendLowercase("BÉ×ΩПЁЯ\xC3Z漢", lower);
   EXPECT_EQ(lower, "Abé×ωпёя\xC3z漢");
 }
 

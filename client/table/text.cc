@@ -81,7 +81,7 @@ size_t FindLineBreak(std::string_view text, size_t from) {
   return kNotFound;
 }
 
-void AppendLowerCase(std::string_view text, std::string& out) {
+void AppendLowercase(std::string_view text, std::string& out) {
   // Each letter's two cases are equally long, and ASCII is no part of another character.
   const size_t start = out.size();
   out += text;

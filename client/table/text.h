@@ -8,7 +8,10 @@
 #include <string>
 #include <string_view>
 
-// Small operations on UTF-8 text that may be damaged.
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+
+// Small operations on UTF-8 text that may be damaged, and the messages that quote it.
 namespace riffle::table {
 
 inline constexpr size_t kNotFound = std::string_view::npos;
@@ -82,13 +85,19 @@ inline size_t CutAfterLineBreak(std::string_view text, size_t at) {
   return SkipLineBreak(text, at);
 }
 
-// AppendLowerCase lowers the letters of ASCII, Latin-1, Greek and Cyrillic.
-void AppendLowerCase(std::string_view text, std::string& out);
+// AppendLowercase lowers the letters of ASCII, Latin-1, Greek and Cyrillic.
+void AppendLowercase(std::string_view text, std::string& out);
 
 // Printable escapes whatever could disturb a terminal or forge a line of a log.
 std::string Printable(std::string_view name);
 // Quoted is Printable, in double quotes.
 std::string Quoted(std::string_view name);
+
+// Refusal is the error for a file or an option that cannot be used.
+template <typename... Parts>
+absl::Status Refusal(const Parts&... parts) {
+  return absl::InvalidArgumentError(absl::StrCat(parts...));
+}
 
 }  // namespace riffle::table
 
