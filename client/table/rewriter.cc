@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/table/text.h"
 #include "core/base/status_macros.h"
+#include "utf8_validity.h"
 
 namespace riffle::table {
 namespace {
@@ -31,7 +32,7 @@ bool PassesForUtf8(std::string_view text) {
   if (!FitsWindows1252(text)) return false;
   std::string bytes(text);
   Encode(Encoding::kWindows1252, bytes);
-  return IsUtf8(bytes);
+  return utf8_range::IsStructurallyValid(bytes);
 }
 
 }  // namespace
@@ -123,7 +124,7 @@ std::string_view Rewriter::CheckCell(const Cell& cell) const {
 // Text read in the wrong encoding would get a token that no other file or caller gets.
 std::string_view Rewriter::CheckText(std::string_view text) const {
   if (IsAscii(text)) return {};
-  if (!IsUtf8(text)) {
+  if (!utf8_range::IsStructurallyValid(text)) {
     if (!charset_.is_guess) return "the value or its tweak has a damaged character";
     return "the value or its tweak has a damaged character; if the file is not UTF-8, give "
            "--encoding windows-1252";
@@ -139,7 +140,7 @@ std::string_view Rewriter::AppendResult(const Slot& slot, std::string_view resul
                                         RewrittenChunk& out) const {
   if (IsBlank(result)) return "the result would be taken for an empty cell";
   const bool is_ascii = IsAscii(result);
-  if (!is_ascii && !IsUtf8(result)) return "the result is not valid UTF-8";
+  if (!is_ascii && !utf8_range::IsStructurallyValid(result)) return "the result is not valid UTF-8";
   const size_t start = out.bytes.size();
   const std::string_view problem = syntax_.Spell(parsed_, slot, result, out.bytes);
   const std::string_view spelled = std::string_view(out.bytes).substr(start);

@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/table/text.h"
 #include "core/base/file.h"
+#include "utf8_validity.h"
 
 namespace riffle::table {
 namespace {
@@ -28,7 +29,8 @@ class FakeTransformer : public Transformer {
     bool is_valid = outcomes.empty() && cells.size() <= kMaxCells;
     size_t bytes = 0;
     for (const Cell& cell : cells) {
-      is_valid &= !cell.value.empty() && IsUtf8(cell.value) && IsUtf8(cell.tweak.value_or(""));
+      is_valid &= !cell.value.empty() && utf8_range::IsStructurallyValid(cell.value) &&
+                  utf8_range::IsStructurallyValid(cell.tweak.value_or(""));
       bytes += cell.value.size() + cell.tweak.value_or("").size();
       outcomes.push_back(function_(cell));
     }

@@ -59,15 +59,6 @@ size_t AsciiPrefix(std::string_view text) {
   return size;
 }
 
-bool IsUtf8(std::string_view text) {
-  text.remove_prefix(AsciiPrefix(text));
-  while (!text.empty()) {
-    const char32_t c = TakeCodePoint(text);
-    if (c == kNotUtf8 || IsHighSurrogate(c) || IsLowSurrogate(c)) return false;
-  }
-  return true;
-}
-
 size_t FindLineBreak(std::string_view text, size_t from) {
   // In blocks, so that a file with only one of the two is not searched to its end.
   constexpr size_t kBlock = 256;

@@ -35,8 +35,6 @@ void AppendUtf8(char32_t c, std::string& out);
 // AsciiPrefix returns how many bytes at the start of `text` are ASCII.
 size_t AsciiPrefix(std::string_view text);
 inline bool IsAscii(std::string_view text) { return AsciiPrefix(text) == text.size(); }
-// IsUtf8 allows no surrogates.
-bool IsUtf8(std::string_view text);
 
 // IsBlank returns whether `text` is only white space, or the end-of-file mark of DOS.
 inline bool IsBlank(std::string_view text) {
