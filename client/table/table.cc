@@ -22,6 +22,8 @@ namespace {
 
 // How much of a file's top decides its layout.
 constexpr size_t kTopBytes = 1 << 20;
+// A thread that cannot start would end the process.
+constexpr size_t kMaxThreads = 1024;
 
 struct Chunk {
   uint64_t number = 0;
@@ -259,6 +261,7 @@ absl::StatusOr<Summary> TransformTable(const Options& options,
   for (const Column& column : options.columns) {
     if (IsBlank(column.name)) return Refusal("a chosen column has no name");
   }
+  if (options.threads > kMaxThreads) return Refusal("--threads is at most ", kMaxThreads);
   RIFFLE_ASSIGN_OR_RETURN(Input input, Input::Open(options));
   RIFFLE_ASSIGN_OR_RETURN(const std::string_view top, input.Peek(kTopBytes));
   size_t header_size;

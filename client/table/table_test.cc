@@ -228,6 +228,11 @@ TEST_F(TableTest, WritesThroughLinksAndIntoPipes) {
   EXPECT_THAT(RunOnFiles(), StatusIs(absl::StatusCode::kNotFound, "no\\x0afile"));
 }
 
+TEST_F(TableTest, RefusesMoreThreadsThanItCouldStart) {
+  options.threads = 1025;
+  EXPECT_THAT(Transform(kPlain), Refused("--threads is at most 1024"));
+}
+
 // Whatever a damaged file becomes, a run that succeeds can be undone.
 TEST_F(TableTest, DamagedSamplesAreRefusedOrRoundTrip) {
   std::mt19937_64 random(5);
