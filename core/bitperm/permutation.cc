@@ -76,16 +76,16 @@ absl::StatusOr<Permutation> Permutation::CreateWithRepetitions(std::span<const i
   }
   Permutation result;
   result.one_to_one_ = CheckEachIndexOnce(sources, input_subwords);
-  result.input_bits_ = input_subwords * subword_bits;
-  result.output_bits_ = static_cast<int>(sources.size()) * subword_bits;
+  const int input_bits = input_subwords * subword_bits;
+  const int output_bits = static_cast<int>(sources.size()) * subword_bits;
 
-  const int word_bits = std::bit_ceil<unsigned>(std::max(result.input_bits_, result.output_bits_));
+  const int word_bits = std::bit_ceil<unsigned>(std::max(input_bits, output_bits));
   result.word_sources_.reserve(word_bits);
-  for (int bit = 0; bit < word_bits - result.output_bits_; ++bit) {
+  for (int bit = 0; bit < word_bits - output_bits; ++bit) {
     result.word_sources_.push_back(result.one_to_one_.ok() ? bit : kZero);
   }
   for (const int index : sources) {
-    const int first = word_bits - result.input_bits_ + index * subword_bits;
+    const int first = word_bits - input_bits + index * subword_bits;
     for (int bit = 0; bit < subword_bits; ++bit) result.word_sources_.push_back(first + bit);
   }
   return result;

@@ -40,8 +40,6 @@ class Permutation {
   // Inverse fails if the list repeats or omits an index.
   absl::StatusOr<Permutation> Inverse() const;
 
-  int input_bits() const { return input_bits_; }
-  int output_bits() const { return output_bits_; }
   int word_bits() const { return static_cast<int>(word_sources_.size()); }
 
   // The list for the whole word, bit by bit. The bits above the output stay in
@@ -51,8 +49,6 @@ class Permutation {
  private:
   Permutation() = default;
 
-  int input_bits_ = 0;
-  int output_bits_ = 0;
   std::vector<int> word_sources_;
   absl::Status one_to_one_;
 };

@@ -84,7 +84,6 @@ absl::StatusOr<Ff1> Ff1::Create(const Aes& aes, uint32_t radix, size_t length,
 Ff1::Ff1(const Aes& aes, uint32_t radix, size_t length, std::string_view tweak)
     : aes_(aes),
       radix_(radix),
-      length_(length),
       moduli_{Natural::Power(radix, length / 2), Natural::Power(radix, length - length / 2)},
       b_(((moduli_[1] - 1).BitLength() + 7) / 8),
       d_((b_ + 3) / 4 * 4 + 4),
@@ -98,21 +97,6 @@ Ff1::Ff1(const Aes& aes, uint32_t radix, size_t length, std::string_view tweak)
   mac.AddBigEndian(tweak.size(), 4);
   for (const char byte : tweak) mac.Add(byte);
   while ((chain_bytes_ + 1 + b_) % kAesBlockBytes != 0) mac.Add(0);
-}
-
-absl::Status Ff1::ApplyToNumerals(Direction direction, std::span<uint16_t> numerals) const {
-  if (numerals.size() != length_ || std::ranges::max(numerals) >= radix_) {
-    return absl::InvalidArgumentError("the numerals do not fit FF1's length and radix");
-  }
-  Natural number;
-  for (const uint16_t numeral : numerals) number = number * radix_ + numeral;
-  number = Apply(direction, number);
-  for (size_t i = length_; i-- > 0;) {
-    Natural numeral;
-    std::tie(number, numeral) = number.DivMod(radix_);
-    numerals[i] = numeral.word();
-  }
-  return absl::OkStatus();
 }
 
 Natural Ff1::Apply(Direction direction, const Natural& number) const {

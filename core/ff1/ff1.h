@@ -32,21 +32,14 @@ class Ff1 {
   Ff1& operator=(const Ff1&) = default;
   ~Ff1() { Wipe(&chain_, sizeof(chain_)); }
 
-  // ApplyToNumerals encrypts or decrypts `length` numerals in place. If there
-  // are not that many, or one is not below the radix, it fails and changes nothing.
-  absl::Status ApplyToNumerals(Direction direction, std::span<uint16_t> numerals) const;
-
-  // Apply does the same to the number that the numerals spell, most significant
-  // first. It must be below radix^length.
+  // Apply encrypts or decrypts the number that `length` numerals spell, most
+  // significant first. It must be below radix^length.
   Natural Apply(Direction direction, const Natural& number) const;
 
   // ApplyToWords is Apply for a batch, which shares the AES pipeline. It needs
-  // fits_in_word(). If the radix is a power of two, no branch or address depends
-  // on the key, the tweak's bytes or the numbers.
+  // radix^length to be at most 2^64. If the radix is a power of two, no branch or
+  // address depends on the key, the tweak's bytes or the numbers.
   void ApplyToWords(Direction direction, std::span<uint64_t> numbers) const;
-
-  // Whether radix^length is at most 2^64.
-  bool fits_in_word() const { return fits_in_word_; }
 
  private:
   Ff1(const Aes& aes, uint32_t radix, size_t length, std::string_view tweak);
@@ -60,7 +53,6 @@ class Ff1 {
 
   Aes aes_;
   uint32_t radix_;
-  size_t length_;
   Natural moduli_[2];  // radix^u and radix^v: those of even and of odd rounds.
   size_t b_;           // The bytes of a half in Q.
   size_t d_;           // The bytes of y.

@@ -21,20 +21,25 @@ std::vector<uint16_t> Numerals(const YAML::Node& text, const YAML::Node& alphabe
   return numerals;
 }
 
+Natural NumberOf(const std::vector<uint16_t>& numerals, uint32_t radix) {
+  Natural number;
+  for (const uint16_t numeral : numerals) number = number * radix + numeral;
+  return number;
+}
+
 void ExpectVectors(const YAML::Node& vectors) {
   ASSERT_GE(vectors.size(), 9U);
   for (const YAML::Node& vector : vectors) {
     SCOPED_TRACE(vector["source"].Scalar());
     const std::vector<uint16_t> plaintext = Numerals(vector["plaintext"], vector["alphabet"]);
     ASSERT_OK_AND_ASSIGN(const Aes aes, Aes::Create(SecretFromHex(vector["key"].Scalar())));
-    ASSERT_OK_AND_ASSIGN(const Ff1 ff1,
-                         Ff1::Create(aes, vector["radix"].as<uint32_t>(), plaintext.size(),
-                                     FromHex(vector["tweak"].Scalar())));
-    std::vector<uint16_t> numerals = plaintext;
-    ASSERT_OK(ff1.ApplyToNumerals(Direction::kForward, numerals));
-    EXPECT_EQ(numerals, Numerals(vector["ciphertext"], vector["alphabet"]));
-    ASSERT_OK(ff1.ApplyToNumerals(Direction::kInverse, numerals));
-    EXPECT_EQ(numerals, plaintext);
+    const auto radix = vector["radix"].as<uint32_t>();
+    ASSERT_OK_AND_ASSIGN(const Ff1 ff1, Ff1::Create(aes, radix, plaintext.size(),
+                                                    FromHex(vector["tweak"].Scalar())));
+    const Natural x = NumberOf(plaintext, radix);
+    const Natural y = NumberOf(Numerals(vector["ciphertext"], vector["alphabet"]), radix);
+    EXPECT_EQ(ff1.Apply(Direction::kForward, x), y);
+    EXPECT_EQ(ff1.Apply(Direction::kInverse, y), x);
   }
 }
 
@@ -80,11 +85,7 @@ TEST(Ff1Test, KeepsToTheStandardsLimits) {
   EXPECT_THAT(Ff1::Create(aes, 1, 100, ""), refused);
   EXPECT_THAT(Ff1::Create(aes, 65537, 2, ""), refused);
   EXPECT_THAT(Ff1Domain::Create(Secret(32), 999'999, ""), refused);
-  ASSERT_OK_AND_ASSIGN(const Ff1 ff1, Ff1::Create(aes, 10, 6, ""));
-  std::vector<uint16_t> numerals = {1, 2, 3, 4, 5, 10};
-  EXPECT_THAT(ff1.ApplyToNumerals(Direction::kForward, numerals), refused);
-  numerals.pop_back();
-  EXPECT_THAT(ff1.ApplyToNumerals(Direction::kForward, numerals), refused);
+  EXPECT_OK(Ff1::Create(aes, 10, 6, ""));
 }
 
 TEST(Ff1DomainTest, WalksItsCycleAsTheReferenceDoes) {

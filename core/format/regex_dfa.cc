@@ -6,6 +6,7 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
+#include "core/base/status_macros.h"
 #include "core/format/settings.h"
 
 // Thompson's construction, the subset construction, then the counting of Goldberg
@@ -25,8 +26,6 @@ constexpr size_t kMaxCountingBytes = size_t{64} << 20;
 constexpr size_t kBytesOfBigInteger = 128;  // Its digits aside.
 
 using States = std::vector<RegexDfa::State>;
-
-uint64_t SizeOf(CodeRange range) { return range.last - range.first + 1; }
 
 absl::Status TooLarge(std::string_view why) {
   return BadSetting("pattern", absl::StrCat("is too large: ", why));
@@ -170,7 +169,7 @@ class SubsetBuilder {
 
   std::vector<uint32_t> After(std::span<const uint32_t> consumers, char32_t code) const {
     std::vector<uint32_t> next;
-    const auto holds = [&](CodeRange range) { return range.first <= code && code <= range.last; };
+    const auto holds = [&](CodeRange range) { return range.Holds(code); };
     for (const uint32_t index : consumers) {
       const Nfa::Node& node = nfa_.nodes()[index];
       if (std::ranges::any_of(*node.set, holds)) next.push_back(node.next[0]);
@@ -191,10 +190,8 @@ class SubsetBuilder {
 absl::StatusOr<RegexDfa> RegexDfa::Create(const RegexNode& root) {
   const Nfa nfa(root);
   if (!nfa.is_complete()) return TooLarge("its repeats expand to over 20000 parts");
-  absl::StatusOr<States> states = SubsetBuilder(nfa).Build();
-  if (!states.ok()) return states.status();
   RegexDfa dfa;
-  dfa.states_ = *std::move(states);
+  RIFFLE_ASSIGN_OR_RETURN(dfa.states_, SubsetBuilder(nfa).Build());
   if (!dfa.CountMatches())
     return TooLarge("counting its matches takes over 64 MiB; bound its repeats");
   return dfa;
@@ -205,7 +202,7 @@ bool RegexDfa::CountMatches() {
   std::vector<std::map<uint32_t, uint64_t>> ways(states_.size());
   counts_.reserve((kMaxMatchLength + 1) * states_.size());
   for (size_t state = 0; state < states_.size(); ++state) {
-    for (const Edge& edge : states_[state].edges) ways[state][edge.target] += SizeOf(edge.range);
+    for (const Edge& edge : states_[state].edges) ways[state][edge.target] += edge.range.size();
     counts_.emplace_back(states_[state].accepts ? 1 : 0);
   }
   size_t bytes = 0;
@@ -239,7 +236,7 @@ Natural RegexDfa::Rank(std::u32string_view match) const {
     // Add the matches that agree so far and have a lower character here.
     for (const Edge& edge : states_[state].edges) {
       const bool is_taken = match[i] <= edge.range.last;
-      const uint64_t lower = is_taken ? match[i] - edge.range.first : SizeOf(edge.range);
+      const uint64_t lower = is_taken ? match[i] - edge.range.first : edge.range.size();
       rank = rank + Count(edge.target, match.size() - 1 - i) * lower;
       if (!is_taken) continue;
       state = edge.target;
@@ -256,7 +253,7 @@ std::u32string RegexDfa::Unrank(size_t length, Natural rank) const {
   for (size_t rest = length; rest-- > 0;) {
     for (const Edge& edge : states_[state].edges) {
       const Natural& each = Count(edge.target, rest);
-      if (const Natural all = each * SizeOf(edge.range); rank >= all) {
+      if (const Natural all = each * edge.range.size(); rank >= all) {
         rank = rank - all;
         continue;
       }

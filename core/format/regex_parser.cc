@@ -43,7 +43,7 @@ Ranges Normalize(Ranges ranges) {
 Ranges Negate(const Ranges& ranges) {
   Ranges rest;
   for (char32_t code = kPrintableAscii.first; code <= kPrintableAscii.last; ++code) {
-    const auto holds = [&](CodeRange range) { return range.first <= code && code <= range.last; };
+    const auto holds = [&](CodeRange range) { return range.Holds(code); };
     if (std::ranges::none_of(ranges, holds)) rest.push_back({code, code});
   }
   return rest;

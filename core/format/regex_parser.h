@@ -15,6 +15,9 @@ inline constexpr size_t kMaxMatchLength = 256;
 
 // Both ends are included.
 struct CodeRange {
+  bool Holds(char32_t code) const { return first <= code && code <= last; }
+  size_t size() const { return last - first + 1; }
+
   char32_t first;
   char32_t last;
 };

@@ -1,11 +1,9 @@
 #ifndef RIFFLE_CORE_FORMAT_REGISTRY_H_
 #define RIFFLE_CORE_FORMAT_REGISTRY_H_
 
-#include <memory>
 #include <string_view>
 #include <vector>
 
-#include "absl/status/statusor.h"
 #include "core/format/format.h"
 #include "core/format/options.h"
 
@@ -13,10 +11,10 @@ namespace riffle {
 
 // MakeFormat returns the format called `name`. An error names the setting at
 // fault; one that the format does not take is an error too.
-absl::StatusOr<std::unique_ptr<const Format>> MakeFormat(std::string_view name,
-                                                         const FormatOptions& options);
+FormatOrError MakeFormat(std::string_view name, const FormatOptions& options);
 
-// BuiltInFormatNames returns the formats that need no option.
+// BuiltInFormatNames returns the formats that need no setting. `riffle init` writes
+// a profile for each.
 std::vector<std::string_view> BuiltInFormatNames();
 
 }  // namespace riffle
