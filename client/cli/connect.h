@@ -34,8 +34,9 @@ inline absl::StatusOr<client::Client> Connect(const ConnectionFlags& flags) {
   if (!flags.token_file.empty()) {
     RIFFLE_ASSIGN_OR_RETURN(options.bearer_token, ReadSmallFile(flags.token_file, 4096));
     absl::StripAsciiWhitespace(&options.bearer_token);
-    if (options.bearer_token.empty())
+    if (options.bearer_token.empty()) {
       return absl::InvalidArgumentError(flags.token_file + " is empty");
+    }
   }
   return client::Client::Connect(options);
 }

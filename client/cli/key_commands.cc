@@ -120,9 +120,10 @@ absl::Status RunInit(const Flags& flags) {
     }
   }
   if (fs::create_directories(folder, error)) chmod(folder.c_str(), 0700);
-  if (error)
+  if (error) {
     return absl::InvalidArgumentError(
         absl::StrCat("cannot create ", flags.folder, ": ", error.message()));
+  }
   Keyring keyring;
   RIFFLE_ASSIGN_OR_RETURN(Secret secret, Secret::Random(Keyring::kSecretBytes));
   RIFFLE_RETURN_IF_ERROR(keyring.Add(kDefaultKeyName, kDefaultKeyVersion, std::move(secret)));
@@ -175,8 +176,9 @@ absl::Status RunKeyImport(const Flags& flags) {
 
 absl::Status RunKeyWrap(const Flags& flags) {
   RIFFLE_ASSIGN_OR_RETURN(const v1::Config config, ConfigFrom(flags));
-  if (!config.has_vault())
+  if (!config.has_vault()) {
     return absl::FailedPreconditionError("the configuration does not set vault");
+  }
   RIFFLE_ASSIGN_OR_RETURN(const File lock, LockFolderOf(config.keyring()));
   v1::Config plain = config;
   plain.clear_vault();

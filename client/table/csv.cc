@@ -197,8 +197,9 @@ class CsvSyntax : public Syntax {
 
   static void AddCell(CsvField field, size_t column, ParsedChunk& out) {
     const bool is_bare = field.form == CsvField::Form::kBare;
-    if (is_bare && IsTextFormula(field.text))
+    if (is_bare && IsTextFormula(field.text)) {
       field.text = field.text.substr(2, field.text.size() - 3);
+    }
     if (IsBlank(field.text) || (is_bare && field.text == kDatabaseNull)) {
       ++out.empty;
       return;

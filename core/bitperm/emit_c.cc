@@ -98,8 +98,9 @@ class Function {
     if (is_wide_) {
       // A list may ignore a whole half of the input.
       for (const std::string_view input : {"r1", "r2"}) {
-        if (body_.find(input) == std::string::npos)
+        if (body_.find(input) == std::string::npos) {
           absl::StrAppend(&text, "  (void)", input, ";\n");
+        }
       }
       return text + "  out[0] = r3;\n  out[1] = r4;\n}\n";
     }

@@ -13,8 +13,9 @@ using ::testing::ElementsAre;
 // Each step doubles in size, and saves half of what the last did.
 Claim Halving(double traffic, size_t held = 0) {
   Claim claim = {.held = held};
-  for (int i = 0; i < 4; ++i)
+  for (int i = 0; i < 4; ++i) {
     claim.steps.push_back({size_t{100} << i, traffic * (800 >> i), 1e6 * (i + 1)});
+  }
   return claim;
 }
 

@@ -85,8 +85,9 @@ class IntegerFormat final : public Format {
 
 FormatOrError MakeIntegerFormat(const FormatOptions& options) {
   const int64_t min = options.min.value_or(0);
-  if (*options.max <= min)
+  if (*options.max <= min) {
     return BadSetting("max", absl::StrCat("must be above min, which is ", min));
+  }
   return std::make_unique<IntegerFormat>(min, *options.max);
 }
 

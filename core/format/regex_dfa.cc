@@ -77,8 +77,9 @@ class Nfa {
     const RegexNode& body = regex.children[0];
     uint32_t start = next;
     if (regex.max.has_value()) {
-      for (size_t i = regex.min; i < *regex.max; ++i)
+      for (size_t i = regex.min; i < *regex.max; ++i) {
         start = Add({nullptr, {Compile(body, start), next}});
+      }
     } else {
       start = Add({});
       const uint32_t again = Compile(body, start);
@@ -192,8 +193,9 @@ absl::StatusOr<RegexDfa> RegexDfa::Create(const RegexNode& root) {
   if (!nfa.is_complete()) return TooLarge("its repeats expand to over 20000 parts");
   RegexDfa dfa;
   RIFFLE_ASSIGN_OR_RETURN(dfa.states_, SubsetBuilder(nfa).Build());
-  if (!dfa.CountMatches())
+  if (!dfa.CountMatches()) {
     return TooLarge("counting its matches takes over 64 MiB; bound its repeats");
+  }
   return dfa;
 }
 

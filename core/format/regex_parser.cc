@@ -112,8 +112,9 @@ class Parser {
       RIFFLE_ASSIGN_OR_RETURN(repeat.max, ParseCount());
     }
     if (!Take('}')) return Error("a repeat is written {n}, {n,} or {n,m}");
-    if (repeat.max.value_or(repeat.min) < repeat.min)
+    if (repeat.max.value_or(repeat.min) < repeat.min) {
       return Error("the repeat's counts are out of order");
+    }
     return repeat;
   }
 
@@ -158,8 +159,9 @@ class Parser {
     while (!Take(']')) {
       if (Peek() == kEnd) return Error("a ] is missing");
       if (Take('[')) return Error("classes do not nest and have no names; write \\[ for a bracket");
-      if (Peek() == Peek(1) && PeekAny(U"&-"))
+      if (Peek() == Peek(1) && PeekAny(U"&-")) {
         return Error("classes have no && or --; use a backslash");
+      }
       RIFFLE_ASSIGN_OR_RETURN(Ranges item, ParseCharacter());
       if (Peek(1) != ']' && Peek(1) != kEnd && Take('-')) {
         RIFFLE_ASSIGN_OR_RETURN(const Ranges last, ParseCharacter());

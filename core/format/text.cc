@@ -44,8 +44,9 @@ class TextFormat final : public Format {
 
   MaybeError Split(Direction /*direction*/, std::string_view value, Ranked& out) const override {
     Letters letters;
-    if (MaybeError error = ReadLetters(value, TrimSpaces(value), separators_, letters))
+    if (MaybeError error = ReadLetters(value, TrimSpaces(value), separators_, letters)) {
       return error;
+    }
     if (MaybeError error = ends_.Check(letters.size(), kUnits)) return error;
     AppendKept(letters, ends_, out.domain.kept);
     RankLetters(ends_.Hidden(std::span(letters)), out);

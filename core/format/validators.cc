@@ -118,8 +118,9 @@ std::string AddressBits(int family, Text text) {
   std::array<uint8_t, 16> bytes{};
   if (inet_pton(family, text.c_str(), bytes.data()) != 1) return "";
   std::string bits;
-  for (size_t i = 0; i < 128; ++i)
+  for (size_t i = 0; i < 128; ++i) {
     bits += static_cast<char>('0' + (bytes[i / 8] >> (7 - i % 8) & 1));
+  }
   return bits;
 }
 
@@ -218,8 +219,9 @@ bool StaysValid(std::string_view format, const FormatOptions& options, Text valu
                                                       : after == before;
     });
   }
-  if (format == "regex")
+  if (format == "regex") {
     return Matches(token, *options.pattern) || Matches(Trim(token), *options.pattern);
+  }
   LOG(FATAL) << "no validator for " << format;
 }
 

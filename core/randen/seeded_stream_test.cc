@@ -141,8 +141,9 @@ TEST(SeededStreamTest, MixedReadsAndSkipsFollowTheReference) {
   std::vector<uint8_t> expected;
   while (expected.size() < 100'000) {
     state = reference::Generate(kPublicRandenKeys, state);
-    for (size_t i = 1; i < 16; ++i)
+    for (size_t i = 1; i < 16; ++i) {
       expected.insert(expected.end(), state[i].begin(), state[i].end());
+    }
   }
 
   std::mt19937_64 random(1);

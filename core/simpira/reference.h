@@ -56,8 +56,9 @@ inline Steps SimpiraSteps(size_t b) {
     if (b <= 3) add({{r % b, (r + 1) % b}});
     if (b == 4) add({{r % 4, (r + 1) % 4}, {(r + 2) % 4, (r + 3) % 4}});
     if (b == 6) add({{s(r), s(r + 1)}, {s(r + 2), s(r + 5)}, {s(r + 4), s(r + 3)}});
-    if (b == 8)
+    if (b == 8) {
       add({{s(r), s(r + 1)}, {t(r), s(r + 5)}, {s(r + 4), s(r + 3)}, {s(r + 2), t(r + 1)}});
+    }
   }
   return steps;
 }

@@ -54,8 +54,9 @@ Options ReadOptions(table::Kind kind, std::string_view line) {
     const std::string_view name = TakeUntil('=', text);
     uint32_t number = 0;
     const bool is_number = absl::SimpleAtoi(text, &number);
-    if (name == "c")
+    if (name == "c") {
       options.columns.push_back({std::string(text), "", {.keeps_json_number = true}});
+    }
     if (name == "tweak") options.tweak_column = text;
     if (name == "version") options.version_column = text;
     if (name == "renew" && is_number) options.new_key_version = number;
