@@ -2,6 +2,7 @@ package riffle
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"google.golang.org/grpc"
@@ -38,11 +39,17 @@ type Permutation struct {
 	ConstantTime bool
 }
 
+// Format hides the tweak.
+func (Permutation) Format(f fmt.State, _ rune) { fmt.Fprint(f, "riffle.Permutation{...}") }
+
 // A BlockCipher encrypts blocks of 16 to 65,536 bytes, in multiples of 16.
 type BlockCipher struct {
 	Key   Key
 	Tweak string
 }
+
+// Format hides the tweak.
+func (BlockCipher) Format(f fmt.State, _ rune) { fmt.Fprint(f, "riffle.BlockCipher{...}") }
 
 // A PRF is the SPRING pseudorandom function.
 type PRF struct {

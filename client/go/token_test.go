@@ -87,6 +87,7 @@ func TestNothingPrintsPlaintext(t *testing.T) {
 		must(client.DetokenizeBatch(ctx, "ssn", riffle.Items(ssnToken, ssn+"x"))),
 		errorOf(client.Tokenize(ctx, "ssn", ssn+"\xff")),
 		riffle.Items(ssn), riffle.Seed{Value: []byte(ssn)}, riffle.Options{BearerToken: ssn},
+		riffle.Permutation{Tweak: ssn}, riffle.BlockCipher{Tweak: ssn}, riffle.Target{Tweak: proto.String(ssn)},
 	} {
 		if shown := fmt.Sprintf("%v %+v %#v %s", value, value, value, value); strings.Contains(shown, ssn) {
 			t.Errorf("%T shows its plaintext", value)
