@@ -18,15 +18,14 @@ def describe_machine() -> str:
     return f"{model}, {len(os.sched_getaffinity(0))} cores"
 
 
-def publish(suite: str, report: Report) -> None:
-    """Replaces the suite's section of the manual, or adds it."""
-    start, end = f"<!-- {suite}: written by ./dev bench -->\n", f"<!-- end of {suite} -->\n"
-    before, _, rest = MANUAL.read_text().partition(start)
+def publish(report: Report, name: str, page: Path = MANUAL, command: str = "bench") -> None:
+    """Replaces the section of `page` that is marked with `name`, or adds it."""
+    start, end = f"<!-- {name}: written by ./dev {command} -->\n", f"<!-- end of {name} -->\n"
+    before, _, rest = page.read_text().partition(start)
     after = rest.partition(end)[2]
-    MANUAL.write_text(before + ("" if rest else "\n") + start + report.markdown() + end + after)
-    (MANUAL.parent / "plots").mkdir(exist_ok=True)
+    page.write_text(before + ("" if rest else "\n") + start + report.markdown() + end + after)
     for plot in report.plots:
-        shutil.copy(OUT / "plots" / plot, MANUAL.parent / "plots")
+        shutil.copy(OUT / "plots" / plot, page.parent / "plots" / plot)
 
 
 def main() -> None:
@@ -44,7 +43,7 @@ def main() -> None:
         print(report.markdown(), flush=True)
         (OUT / f"{suite}.md").write_text(report.markdown())
         if options.publish:
-            publish(suite, report)
+            publish(report, suite)
 
 
 if __name__ == "__main__":

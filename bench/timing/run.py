@@ -5,7 +5,6 @@ Fails if constant-time mode shows a difference, or if the fast mode shows none.
 
 import argparse
 import math
-import shutil
 import subprocess
 import sys
 from array import array
@@ -16,21 +15,21 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from bench.harness import Report, build
-from bench.run import describe_machine
+from bench.harness import OUT, Report, build
+from bench.run import describe_machine, publish
 
 THRESHOLD = 4.5
 # Interrupts add a long tail that would hide a small difference. So the test is repeated on
 # the fastest part of the measurements, and the worst result counts.
 KEPT_FRACTIONS = (0.5, 0.75, 0.9, 0.99, 1.0)
 MODES = {"fast": "Fast mode", "constant_time": "Constant-time mode"}
-PLOT = Path("out/timing.png")
-PUBLISHED_PLOT = Path("docs/plots/timing.png")
+PAGE = Path("docs/constant-time.md")
 
 
 @dataclass(frozen=True)
 class Case:
     title: str
+    engine: str
     format: str
     fixed_value: str
     call: str
@@ -38,11 +37,11 @@ class Case:
 
 # The fixed values are synthetic, and as unlike random ones as their formats allow.
 CASES = (
-    Case("Tokenize 6 digits", "digits", "0" * 6, "tokenize"),
-    Case("Detokenize 6 digits", "digits", "0" * 6, "detokenize"),
-    Case("Tokenize an SSN", "ssn", "001010001", "tokenize"),
-    Case("Detokenize a 16-digit card", "card", "0" * 16, "detokenize"),
-    Case("Tokenize a 19-digit card", "card", "0" * 19, "tokenize"),
+    Case("Tokenize 6 digits", "FastPRP, cached", "digits", "0" * 6, "tokenize"),
+    Case("Detokenize 6 digits", "FastPRP, cached", "digits", "0" * 6, "detokenize"),
+    Case("Tokenize an SSN", "FastPRP, cached", "ssn", "001010001", "tokenize"),
+    Case("Detokenize a 16-digit card", "FastPRP, no cache", "card", "0" * 16, "detokenize"),
+    Case("Tokenize a 19-digit card", "FF1", "card", "0" * 19, "tokenize"),
 )
 
 
@@ -93,7 +92,7 @@ def measure(program: Path, case: Case, mode: str, count: int) -> Sample:
     return sample
 
 
-def plot(samples: dict[tuple[Case, str], Sample]) -> None:
+def plot(samples: dict[tuple[Case, str], Sample]) -> Figure:
     figure = Figure(figsize=(9, 1.9 * len(CASES)), layout="constrained")
     grid = figure.subplots(len(CASES), len(MODES))
     for axes, ((case, mode), sample) in zip(grid.flat, samples.items(), strict=True):
@@ -107,14 +106,13 @@ def plot(samples: dict[tuple[Case, str], Sample]) -> None:
     grid[0][-1].legend(fontsize=8)
     figure.supxlabel("Time stamp counter ticks for a call", fontsize=9)
     figure.supylabel("Calls", fontsize=9)
-    PLOT.parent.mkdir(exist_ok=True)
-    figure.savefig(PLOT, dpi=100)
+    return figure
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev timing", description=__doc__)
     parser.add_argument("--count", type=int, default=1_000_000, help="calls for each case and mode")
-    parser.add_argument("--publish", action="store_true", help=f"also rewrite {PUBLISHED_PLOT}")
+    parser.add_argument("--publish", action="store_true", help=f"also rewrite {PAGE}")
     options = parser.parse_args()
     if options.count < 1000:
         parser.error("--count must be at least 1000")
@@ -125,21 +123,19 @@ def main() -> int:
         for case in CASES
         for mode in MODES
     }
-    plot(samples)
-    if options.publish:
-        PUBLISHED_PLOT.parent.mkdir(exist_ok=True)
-        shutil.copy(PLOT, PUBLISHED_PLOT)
-
     t = {key: sample.worst_t() for key, sample in samples.items()}
     report = Report()
     report.table(
-        ["Call", *(f"{title}, \\|t\\|" for title in MODES.values())],
-        ([case.title, *(f"{t[case, mode]:.1f}" for mode in MODES)] for case in CASES),
+        ["Call", "Engine", *(f"{title}, \\|t\\|" for title in MODES.values())],
+        ([case.title, case.engine, *(f"{t[case, mode]:.1f}" for mode in MODES)] for case in CASES),
     )
     backend = next(iter(samples.values())).backend
     report.text(f"{options.count:,} calls each, `{backend}` backend, {describe_machine()}.")
-    report.text(f"The histograms are in {PLOT}.")
-    print(report.markdown())
+    caption = "Histograms of the time for a fixed value and for random values, in both modes"
+    report.plot("timing", caption, plot(samples))
+    print(report.markdown(), f"The plot is in {OUT}/plots.", sep="\n")
+    if options.publish:
+        publish(report, "timing", PAGE, command="timing")
 
     leaks = [case for case in CASES if t[case, "constant_time"] >= THRESHOLD]
     for case in leaks:
