@@ -3,14 +3,17 @@ ARG BUILD_IMAGE=docker.io/library/python:3.13-slim-bookworm
 # Needs glibc 2.28 or later, and the system's authorities if Vault's certificate is from one.
 ARG RUNTIME_IMAGE=gcr.io/distroless/base-nossl-debian12:nonroot
 
-FROM ${BUILD_IMAGE} AS build
+# The tools run on x86-64. For an ARM image they cross-build.
+FROM --platform=linux/amd64 ${BUILD_IMAGE} AS build
 WORKDIR /src
 # A layer of its own, so that a change to the source does not install the tools again.
 COPY tools/toolchain tools/toolchain
 RUN bash -c 'source tools/toolchain/toolchain.sh && toolchain_prefix build && toolchain_prefix package'
 COPY . .
-RUN ./dev build && tools/bazel shutdown && mkdir -p /opt/riffle && \
-    tar -xzf "$(tools/package.sh)" --strip-components=1 -C /opt/riffle
+ARG TARGETARCH
+RUN ./dev package --arch "$(echo "${TARGETARCH:-amd64}" | sed 's/amd64/x86_64/; s/arm64/aarch64/')" && \
+    tools/bazel shutdown && mkdir -p /opt/riffle && \
+    tar -xzf out/riffle-*.tar.gz --strip-components=1 -C /opt/riffle
 
 FROM ${RUNTIME_IMAGE}
 LABEL org.opencontainers.image.title="Riffle" \

@@ -2,13 +2,22 @@
 
 load(":cc.bzl", "riffle_cc_library")
 
-# The instructions that each backend may use. IsSupported() in
-# core/aes/backend.cc must check for every one.
-_BACKEND_FLAGS = {
-    "aesni": ["-maes", "-msse4.1", "-mpopcnt"],
-    "portable": [],
-    "vaes": ["-maes", "-mvaes", "-mavx2", "-mbmi", "-mbmi2", "-mpopcnt"],
+X86_ONLY = ["@platforms//cpu:x86_64"]
+
+# The CPUs that each backend is built for, and the instructions that it may use.
+# IsSupported() in core/aes/backend.cc must check for every one.
+_BACKENDS = {
+    "aesni": struct(cpus = X86_ONLY, flags = ["-maes", "-msse4.1", "-mpopcnt"]),
+    "armv8": struct(cpus = ["@platforms//cpu:aarch64"], flags = ["-march=armv8-a+aes"]),
+    "portable": struct(cpus = [], flags = []),
+    "vaes": struct(cpus = X86_ONLY, flags = ["-maes", "-mvaes", "-mavx2", "-mbmi", "-mbmi2", "-mpopcnt"]),
 }
+
+def if_x86(values, otherwise = []):
+    return select({X86_ONLY[0]: values, "//conditions:default": otherwise})
+
+def _for_special_backends(pattern):
+    return if_x86([pattern.format("aesni"), pattern.format("vaes")], [pattern.format("armv8")])
 
 def riffle_kernel_library(name, srcs, deps = [], **kwargs):
     """Compiles `srcs` once for each backend; see core/aes/vector.h.
@@ -23,28 +32,25 @@ def riffle_kernel_library(name, srcs, deps = [], **kwargs):
       deps: what they include.
       **kwargs: passed to that library.
     """
-    for backend, flags in _BACKEND_FLAGS.items():
+    for backend, needs in _BACKENDS.items():
         native.cc_library(
             name = "{}_{}".format(name, backend),
             srcs = srcs,
             # Code alignment steadies the speed of the short inner loops.
-            copts = flags + ["-falign-loops=32"],
+            copts = needs.flags + ["-falign-loops=32"],
             linkstatic = True,
             local_defines = ["RIFFLE_BACKEND=" + backend, "RIFFLE_BACKEND_" + backend.upper()],
+            target_compatible_with = needs.cpus,
             visibility = ["//visibility:private"],
             deps = deps + ["//core/aes:vector"],
         )
-    native.cc_library(
-        name = name,
-        deps = [":{}_{}".format(name, backend) for backend in _BACKEND_FLAGS],
-        **kwargs
-    )
-    special = [":{}_{}".format(name, backend) for backend, flags in _BACKEND_FLAGS.items() if flags]
+    special = _for_special_backends(":" + name + "_{}")
+    native.cc_library(name = name, deps = [name + "_portable"] + special, **kwargs)
     native.sh_test(
         name = name + "_isolation_test",
         size = "small",
         srcs = ["//bazel:kernel_isolation_test.sh"],
-        args = ["$(rootpath @deps//:bin/nm)"] + ["$(rootpath {})".format(library) for library in special],
+        args = ["$(rootpath @deps//:bin/nm)"] + _for_special_backends("$(rootpath :" + name + "_{})"),
         data = ["@deps//:bin/nm"] + special,
         # Sanitizer builds inline less, and are not shipped.
         tags = ["no-sanitizer"],
@@ -73,12 +79,13 @@ def riffle_cc_test(name, srcs, deps = [], uses_aes = True, size = "small", preco
     if not uses_aes:
         native.cc_test(name = name, size = size, deps = [name + "_cases"], **kwargs)
         return
-    for backend in _BACKEND_FLAGS:
+    for backend, needs in _BACKENDS.items():
         native.cc_test(
             name = "{}_{}".format(name, backend),
             size = size,
             env = {"RIFFLE_AES_BACKEND": backend},
+            target_compatible_with = needs.cpus,
             deps = [name + "_cases"],
             **kwargs
         )
-    native.test_suite(name = name, tests = ["{}_{}".format(name, backend) for backend in _BACKEND_FLAGS])
+    native.test_suite(name = name, tests = ["{}_{}".format(name, backend) for backend in _BACKENDS])

@@ -1,6 +1,7 @@
 """The compiler and the libraries of the locked toolchain."""
 
-load("@bazel_tools//tools/cpp:unix_cc_toolchain_config.bzl", "cc_toolchain_config")
+load("@riffle//bazel:backends.bzl", "if_x86")
+load("@riffle//bazel:gcc.bzl", "gcc_toolchain")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -54,11 +55,6 @@ cc_library(
 )
 
 cc_library(
-    name = "simdjson",
-    linkopts = ["-lsimdjson"],
-)
-
-cc_library(
     name = "curl",
     linkopts = ["-lcurl"],
 )
@@ -66,7 +62,8 @@ cc_library(
 cc_library(
     name = "gtest",
     testonly = True,
-    linkopts = ["-lgmock", "-lgtest"],
+    linkopts = if_x86(["-lgmock", "-lgtest"]),
+    deps = if_x86([], otherwise = ["@googletest"]),
 )
 
 cc_library(
@@ -74,66 +71,9 @@ cc_library(
     linkopts = ["-lbenchmark"],
 )
 
-filegroup(name = "empty")
-
-cc_toolchain_config(
-    name = "config",
-    abi_libc_version = "glibc_2.28",
-    abi_version = "gcc",
-    compile_flags = [
-        "-isystem",
-        PREFIX + "/include",
-        # In every mode, as the prebuilt Abseil has no Mutex::Dtor(). So assert
-        # and DCHECK are off: use CHECK.
-        "-DNDEBUG",
-        "-Wall",
-        "-Wextra",
-        "-Werror",
-        # A false alarm on every scratch array that a loop fills.
-        "-Wno-maybe-uninitialized",
-        "-Wno-missing-field-initializers",
-        "-fno-omit-frame-pointer",
-        "-fstack-protector-strong",
-    ],
-    compiler = "gcc",
-    cpu = "k8",
-    cxx_builtin_include_directories = [PREFIX],
-    cxx_flags = ["-std=c++20"],
-    dbg_compile_flags = ["-g"],
-    host_system_name = "local",
-    link_flags = [
-        "-L" + PREFIX + "/lib",
-        "-Wl,-rpath," + PREFIX + "/lib",
-        "-Wl,--as-needed",
-        "-Wl,-z,relro,-z,now",
-        "-pthread",
-    ],
-    link_libs = ["-lstdc++", "-lm"],
-    opt_compile_flags = ["-O2", "-ffunction-sections", "-fdata-sections"],
-    opt_link_flags = ["-Wl,--gc-sections"],
-    target_libc = "glibc_2.28",
-    target_system_name = "x86_64-linux-gnu",
-    tool_paths = {
-        tool: PREFIX + "/bin/x86_64-conda-linux-gnu-" + tool
-        for tool in ["ar", "cpp", "gcc", "gcov", "ld", "nm", "objcopy", "objdump", "strip"]
-    } | {"dwp": "/bin/false", "llvm-cov": "/bin/false"},
-    toolchain_identifier = "conda_gcc",
-)
-
-cc_toolchain(
-    name = "cc",
-    all_files = "@riffle//bazel:sanitizer_abi.h",
-    compiler_files = "@riffle//bazel:sanitizer_abi.h",
-    dwp_files = ":empty",
-    linker_files = ":empty",
-    objcopy_files = ":empty",
-    strip_files = ":empty",
-    toolchain_config = ":config",
-)
-
-toolchain(
+gcc_toolchain(
     name = "cc_toolchain",
-    target_compatible_with = ["@platforms//cpu:x86_64", "@platforms//os:linux"],
-    toolchain = ":cc",
-    toolchain_type = "@bazel_tools//tools/cpp:toolchain_type",
+    cpu = "x86_64",
+    libraries = PREFIX,
+    tools = PREFIX,
 )

@@ -2,14 +2,23 @@
 
 load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
 
+# Bazel 7 has this built in, and there is no repository to load it from.
+_CcInfo = CcInfo  # buildifier: disable=native-cc-info
+
 def _precompiled_header_impl(ctx):
-    ctx.actions.write(ctx.outputs.header, "".join(["#include <%s>\n" % h for h in ctx.attr.includes]))
+    lines = ['#include "bazel/sanitizer_abi.h"'] + ["#include <%s>" % h for h in ctx.attr.includes]
+    ctx.actions.write(ctx.outputs.header, "\n".join(lines) + "\n")
     toolchain = find_cpp_toolchain(ctx)
     features = cc_common.configure_features(ctx = ctx, cc_toolchain = toolchain)
     action = {"action_name": "c++-compile", "feature_configuration": features}
+    headers = cc_common.merge_compilation_contexts(
+        compilation_contexts = [dep[_CcInfo].compilation_context for dep in ctx.attr.deps],
+    )
     variables = cc_common.create_compile_variables(
         cc_toolchain = toolchain,
         feature_configuration = features,
+        quote_include_directories = depset(["."]),
+        system_include_directories = headers.system_includes,
         use_pic = True,
         user_compile_flags = ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts,
     )
@@ -17,7 +26,7 @@ def _precompiled_header_impl(ctx):
         executable = cc_common.get_tool_for_action(**action),
         arguments = cc_common.get_memory_inefficient_command_line(variables = variables, **action) +
                     ["-x", "c++-header", ctx.outputs.header.path, "-o", ctx.outputs.compiled.path],
-        inputs = depset([ctx.outputs.header], transitive = [toolchain.all_files]),
+        inputs = depset([ctx.outputs.header], transitive = [toolchain.all_files, headers.headers]),
         outputs = [ctx.outputs.compiled],
         mnemonic = "Precompile",
     )
@@ -25,7 +34,10 @@ def _precompiled_header_impl(ctx):
 
 precompiled_header = rule(
     implementation = _precompiled_header_impl,
-    attrs = {"includes": attr.string_list(doc = "Headers of the toolchain, not of Riffle.")},
+    attrs = {
+        "deps": attr.label_list(providers = [_CcInfo]),
+        "includes": attr.string_list(doc = "Headers of the toolchain or of `deps`, not of Riffle."),
+    },
     fragments = ["cpp"],
     outputs = {"compiled": "precompiled_%{name}.h.gch", "header": "precompiled_%{name}.h"},
     toolchains = use_cpp_toolchain(),

@@ -25,7 +25,7 @@ int main(int argc, char** argv) {
       ->type_name("FILE");
   app.footer(
       "Files reload when they change, and on SIGHUP. SIGTERM drains.\n"
-      "RIFFLE_AES_BACKEND=vaes|aesni|portable forces a CPU backend.");
+      "RIFFLE_AES_BACKEND=vaes|aesni|armv8|portable forces a CPU backend.");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

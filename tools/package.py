@@ -92,25 +92,14 @@ def find_libraries(programs: list[Path], prefix: Path) -> dict[str, Path]:
     return libraries
 
 
-def find_dependencies(libraries: set[Path], prefix: Path) -> list[Dependency]:
-    found = [
-        package
-        for package in installed_packages(prefix.resolve())
-        if package.name in HEADER_ONLY or package.files & libraries
-    ]
+def find_dependencies(libraries: set[Path], prefix: Path, headers_prefix: Path) -> list[Dependency]:
+    found = [each for each in installed_packages(prefix.resolve()) if each.files & libraries]
+    found += [each for each in installed_packages(headers_prefix) if each.name in HEADER_ONLY]
     unknown = [str(path) for path in libraries.difference(*(package.files for package in found))]
     unknown += set(HEADER_ONLY) - {package.name for package in found}
     if unknown:
         raise PackagingError(f"no package in {prefix} provides {', '.join(unknown)}")
     return sorted(found, key=lambda package: package.name)
-
-
-def find_strip(arch: str) -> str:
-    names = [f"{arch}-conda-linux-gnu-strip", f"{arch}-linux-gnu-strip", "llvm-strip"]
-    for name in names:
-        if shutil.which(name):
-            return name
-    raise PackagingError(f"none of {', '.join(names)} is on PATH")
 
 
 def relocate(source: Path, target: Path, prefix: Path, arch: str) -> None:
@@ -120,7 +109,7 @@ def relocate(source: Path, target: Path, prefix: Path, arch: str) -> None:
     shutil.copyfile(source, target)
     target.chmod(0o755)
     # Strip first: stripping after patchelf can corrupt the file.
-    subprocess.check_call([find_strip(arch), "--strip-unneeded", target])
+    subprocess.check_call([f"{arch}-conda-linux-gnu-strip", "--strip-unneeded", target])
     subprocess.check_call(["patchelf", "--force-rpath", "--set-rpath", "$ORIGIN/../lib", target])
     # OpenSSL and Kerberos would load plugins from the prefix, which on another
     # machine may be anyone's. Slashes keep every string's length and address.
@@ -159,11 +148,11 @@ def write_tarball(folder: Path, tarball: Path) -> None:
         archive.add(folder, folder.name, filter=normalize)
 
 
-def package(programs: list[Path], prefix: Path, arch: str, output: Path) -> Path:
+def package(programs: list[Path], prefix: Path, headers_prefix: Path, arch: str, output: Path) -> Path:
     for program in programs:
         check_machine(program, arch)
     libraries = find_libraries(programs, prefix)
-    dependencies = find_dependencies(set(libraries.values()), prefix)
+    dependencies = find_dependencies(set(libraries.values()), prefix, headers_prefix)
     version = re.findall(r'kVersion\[\] = "(.+)"', (ROOT / "core/base/version.h").read_text())[0]
     name = f"riffle-{version}-linux-{arch}"
     tarball = output / f"{name}.tar.gz"
@@ -179,25 +168,17 @@ def package(programs: list[Path], prefix: Path, arch: str, output: Path) -> Path
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="tools/package.sh", description=__doc__)
+    parser = argparse.ArgumentParser(prog="./dev package", description=__doc__)
     parser.add_argument("--arch", choices=ELF_MACHINES, default="x86_64")
-    parser.add_argument(
-        "--prefix",
-        type=Path,
-        required=True,
-        help="the conda prefix that the programs link against [the build tool set]",
-    )
     parser.add_argument("--output", type=Path, default=ROOT / "out", help="a folder [out]")
-    parser.add_argument(
-        "programs",
-        nargs="*",
-        type=Path,
-        default=[ROOT / "bin/riffled", ROOT / "bin/riffle"],
-        help="[bin/riffled bin/riffle]",
-    )
+    # package.sh supplies these: where the libraries are, where HEADER_ONLY is, and what it built.
+    parser.add_argument("--prefix", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--headers-prefix", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("programs", nargs="+", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
+    prefixes = options.prefix, options.headers_prefix or options.prefix
     try:
-        print(package(options.programs, options.prefix.absolute(), options.arch, options.output))
+        print(package(options.programs, *prefixes, options.arch, options.output))
     except (PackagingError, OSError, subprocess.CalledProcessError) as error:
         print(f"package: {error}", file=sys.stderr)
         return 1

@@ -1,12 +1,21 @@
 #!/usr/bin/env bash
-# Makes the relocatable tarball, and prints its path. See --help.
+# Usage: package.sh [--arch x86_64|aarch64] [--output FOLDER]
+# Builds both programs, makes the relocatable tarball, and prints its path.
 set -euo pipefail
-tools_dir=$(dirname "${BASH_SOURCE[0]}")
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck source=tools/toolchain/toolchain.sh
-source "$tools_dir/toolchain/toolchain.sh"
+source "$root/tools/toolchain/toolchain.sh"
 
-build_prefix=$(toolchain_prefix build)
-package_prefix=$(toolchain_prefix package)
-# A later --prefix replaces this one.
-PATH=$package_prefix/bin:$PATH:$build_prefix/bin \
-  exec python "$tools_dir/package.py" --prefix "$build_prefix" "$@"
+compiler=$(toolchain_prefix build)
+prefixes=(--prefix "$compiler")
+flags=()
+if [[ " $* " =~ \ --arch[\ =]aarch64\  ]]; then
+  compiler=$(toolchain_prefix arm)
+  prefixes=(--prefix "$(toolchain_prefix aarch64)" --headers-prefix "${prefixes[1]}")
+  flags=(--config=arm)
+fi
+(cd "$root" && tools/bazel build "${flags[@]}" //:programs)
+
+packer=$(toolchain_prefix package)
+PATH=$packer/bin:$PATH:$compiler/bin exec python "$root/tools/package.py" "${prefixes[@]}" "$@" \
+  "$root"/bazel-bin/{server/riffled,client/cli/riffle}

@@ -10,4 +10,4 @@ if ! command -v qemu-x86_64 >/dev/null; then
   exit 1
 fi
 prefix=$(toolchain_prefix e2e)
-exec "$prefix/bin/python" -m pytest -v server/tests/slow/old_cpu_check.py "$@"
+exec "$prefix/bin/python" -m pytest -v server/tests/slow/emulated_check.py -k x86 "$@"

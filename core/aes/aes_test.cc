@@ -22,7 +22,12 @@ TEST(AesTest, ChoosesABackendByName) {
   EXPECT_THAT(ChooseBackend("sse"), StatusIs(StatusCode::kInvalidArgument, "vaes, aesni"));
   ASSERT_OK_AND_ASSIGN(const AesBackend fastest, ChooseBackend(""));
   EXPECT_EQ(fastest == AesBackend::kVaes, IsSupported(AesBackend::kVaes));
-  EXPECT_EQ(fastest == AesBackend::kPortable, !IsSupported(AesBackend::kAesNi));
+  EXPECT_EQ(fastest == AesBackend::kArmv8, IsSupported(AesBackend::kArmv8));
+  EXPECT_EQ(fastest == AesBackend::kPortable,
+            !IsSupported(AesBackend::kAesNi) && !IsSupported(AesBackend::kArmv8));
+  // No CPU has both.
+  EXPECT_THAT(ChooseBackend(fastest == AesBackend::kArmv8 ? "aesni" : "armv8"),
+              StatusIs(StatusCode::kFailedPrecondition, "this CPU cannot run"));
 }
 
 // FIPS 197, appendix C.

@@ -4,30 +4,28 @@
 
 #include "absl/base/no_destructor.h"
 #include "absl/strings/str_cat.h"
+#include "core/base/cpu.h"
 
 namespace riffle {
 namespace {
 
-constexpr AesBackend kFastestFirst[] = {AesBackend::kVaes, AesBackend::kAesNi,
+constexpr AesBackend kFastestFirst[] = {AesBackend::kVaes, AesBackend::kAesNi, AesBackend::kArmv8,
                                         AesBackend::kPortable};
 
 }  // namespace
 
 std::string_view BackendName(AesBackend backend) {
-  if (backend == AesBackend::kVaes) return "vaes";
-  if (backend == AesBackend::kAesNi) return "aesni";
-  return "portable";
+  constexpr std::string_view kNames[] = {"portable", "aesni", "vaes", "armv8"};
+  return kNames[static_cast<int>(backend)];
 }
 
 bool IsSupported(AesBackend backend) {
+  const CpuFeatures& cpu = ThisCpu();
   if (backend == AesBackend::kPortable) return true;
-  // The compiler's probe also checks that the system saves AVX registers.
-  __builtin_cpu_init();
-  const bool has_aesni = __builtin_cpu_supports("aes") && __builtin_cpu_supports("sse4.1") &&
-                         __builtin_cpu_supports("popcnt");
+  if (backend == AesBackend::kArmv8) return cpu.arm_aes;
+  const bool has_aesni = cpu.aes_ni && cpu.sse4_1 && cpu.popcnt;
   if (backend == AesBackend::kAesNi) return has_aesni;
-  return has_aesni && __builtin_cpu_supports("vaes") && __builtin_cpu_supports("avx2") &&
-         __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+  return has_aesni && cpu.vaes && cpu.avx2 && cpu.bmi1 && cpu.bmi2;
 }
 
 absl::StatusOr<AesBackend> ChooseBackend(std::string_view name) {
@@ -39,7 +37,7 @@ absl::StatusOr<AesBackend> ChooseBackend(std::string_view name) {
           absl::StrCat("RIFFLE_AES_BACKEND asks for ", name, ", which this CPU cannot run"));
     }
   }
-  return absl::InvalidArgumentError("RIFFLE_AES_BACKEND must be vaes, aesni or portable");
+  return absl::InvalidArgumentError("RIFFLE_AES_BACKEND must be vaes, aesni, armv8 or portable");
 }
 
 const absl::StatusOr<AesBackend>& ActiveBackend() {

@@ -8,7 +8,7 @@
 
 namespace riffle {
 
-// BackendName returns "vaes", "aesni" or "portable".
+// BackendName returns "vaes", "aesni", "armv8" or "portable".
 std::string_view BackendName(AesBackend backend);
 
 // IsSupported returns whether this CPU and operating system can run `backend`.

@@ -13,7 +13,7 @@
 
 namespace riffle::portable {
 
-// The compiler lowers this to SSE2, which every x86-64 has, or to plain words.
+// The compiler lowers this to SSE2 or NEON, which every CPU of their kinds has.
 using Vec = uint32_t __attribute__((vector_size(16)));
 using Planes = Vec[8];
 

@@ -13,7 +13,6 @@
 //   StoreLanes(vec, rows, offset)   The reverse.
 //   StoreLanes(first, second, rows, offset)   The same for two blocks of each row.
 //   ReverseLanes(vec)         Its blocks in the opposite order.
-//   Opaque(vec)               `vec`, about which the compiler then knows nothing.
 //   RowCipher<rounds, direction>(round_keys)   With Apply(rows), which encrypts or
 //                             decrypts the first block of kPipelineBlocks rows in
 //                             place. It loads all before it stores any.
@@ -60,10 +59,27 @@ RIFFLE_INLINE const T* Unhoisted(const T* pointer) {
   return pointer;
 }
 
+// A Vec has one lane, except with VAES.
+#ifndef RIFFLE_BACKEND_VAES
+RIFFLE_INLINE Vec LoadLanes(const uint8_t* const* rows, size_t offset) {
+  return LoadVec(rows[0] + offset);
+}
+RIFFLE_INLINE void StoreLanes(Vec vec, uint8_t* const* rows, size_t offset) {
+  StoreVec(vec, rows[0] + offset);
+}
+RIFFLE_INLINE void StoreLanes(Vec first, Vec second, uint8_t* const* rows, size_t offset) {
+  StoreLanes(first, rows, offset);
+  StoreLanes(second, rows, offset + kAesBlockBytes);
+}
+RIFFLE_INLINE Vec ReverseLanes(Vec vec) { return vec; }
+#endif
+
 }  // namespace riffle::RIFFLE_BACKEND
 
-#ifdef RIFFLE_BACKEND_PORTABLE
+#if defined(RIFFLE_BACKEND_PORTABLE)
 #include "core/aes/rounds_portable.h"
+#elif defined(RIFFLE_BACKEND_ARMV8)
+#include "core/aes/rounds_arm.h"
 #else
 #include "core/aes/rounds_x86.h"
 #endif

@@ -13,19 +13,6 @@
 
 namespace riffle::portable {
 
-RIFFLE_INLINE Vec LoadLanes(const uint8_t* const* rows, size_t offset) {
-  return LoadVec(rows[0] + offset);
-}
-RIFFLE_INLINE void StoreLanes(Vec vec, uint8_t* const* rows, size_t offset) {
-  StoreVec(vec, rows[0] + offset);
-}
-RIFFLE_INLINE void StoreLanes(Vec first, Vec second, uint8_t* const* rows, size_t offset) {
-  StoreLanes(first, rows, offset);
-  StoreLanes(second, rows, offset + kAesBlockBytes);
-}
-RIFFLE_INLINE Vec ReverseLanes(Vec vec) { return vec; }
-RIFFLE_INLINE Vec Opaque(Vec vec) { return vec; }
-
 inline constexpr size_t kFeistelChains = 8;
 // The rounds take every register, so this only lets kernels use wide groups.
 inline constexpr size_t kRegisterVecs = 32;

@@ -38,17 +38,6 @@ RIFFLE_INLINE Vec LastInverseRound(Vec state, Vec key) {
 
 #else
 
-RIFFLE_INLINE Vec LoadLanes(const uint8_t* const* rows, size_t offset) {
-  return LoadVec(rows[0] + offset);
-}
-RIFFLE_INLINE void StoreLanes(Vec vec, uint8_t* const* rows, size_t offset) {
-  StoreVec(vec, rows[0] + offset);
-}
-RIFFLE_INLINE void StoreLanes(Vec first, Vec second, uint8_t* const* rows, size_t offset) {
-  StoreLanes(first, rows, offset);
-  StoreLanes(second, rows, offset + kAesBlockBytes);
-}
-RIFFLE_INLINE Vec ReverseLanes(Vec vec) { return vec; }
 RIFFLE_INLINE Vec InverseRound(Vec state, Vec key) { return _mm_aesdec_si128(state, key); }
 RIFFLE_INLINE Vec LastInverseRound(Vec state, Vec key) { return _mm_aesdeclast_si128(state, key); }
 
@@ -58,13 +47,6 @@ RIFFLE_INLINE Vec LastInverseRound(Vec state, Vec key) { return _mm_aesdeclast_s
 inline constexpr size_t kFeistelChains = 10;
 // Of 16, beside a key and a step's first round.
 inline constexpr size_t kRegisterVecs = 14;
-
-// Being volatile, it also keeps instructions in the order that they were written.
-// The compiler would follow one chain of rounds ahead of the others.
-RIFFLE_INLINE Vec Opaque(Vec vec) {
-  asm volatile("" : "+x"(vec));
-  return vec;
-}
 
 template <size_t N, typename StepAt, typename After = NoSideWork>
 RIFFLE_INLINE void FeistelSteps(StepAt step_at, After after = {}) {

@@ -41,10 +41,25 @@ struct NoSideWork {
   void operator()(size_t /*step*/) const {}
 };
 
+// Returns `vector`, about which the compiler then knows nothing. Being volatile,
+// this also keeps instructions in the order that they were written: the compiler
+// would finish one vector's chain of operations before it started the next.
+template <typename Vector>
+RIFFLE_INLINE Vector Opaque(Vector vector) {
+#if defined(RIFFLE_BACKEND_ARMV8)
+  asm volatile("" : "+w"(vector));
+#elif !defined(RIFFLE_BACKEND_PORTABLE)
+  asm volatile("" : "+x"(vector));
+#endif
+  return vector;
+}
+
 }  // namespace riffle::RIFFLE_BACKEND
 
-#ifdef RIFFLE_BACKEND_PORTABLE
+#if defined(RIFFLE_BACKEND_PORTABLE)
 #include "core/aes/vector_portable.h"
+#elif defined(RIFFLE_BACKEND_ARMV8)
+#include "core/aes/vector_arm.h"
 #else
 #include "core/aes/vector_x86.h"
 #endif

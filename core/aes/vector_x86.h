@@ -93,11 +93,7 @@ class Cipher {
   RIFFLE_INLINE void Rounds(size_t round, Vec (&vecs)[N]) const {
     const Vec key = Key(round);
     RIFFLE_UNROLL
-    for (Vec& vec : vecs) {
-      vec = Round(vec, key);
-      // Keeps the compiler from finishing one Vec before it starts the next.
-      asm volatile("" : "+x"(vec));
-    }
+    for (Vec& vec : vecs) vec = Opaque(Round(vec, key));
   }
 
   const RoundKeys& keys_;

@@ -3,11 +3,18 @@
 
 #include <sstream>
 #include <string>
+#include <string_view>
 
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
 #include "yaml-cpp/eventhandler.h"
 #include "yaml-cpp/yaml.h"
 
 namespace riffle {
+
+inline absl::Status ErrorAt(const YAML::Mark& mark, std::string_view message) {
+  return absl::InvalidArgumentError(absl::StrCat("line ", mark.line + 1, ": ", message));
+}
 
 // LoadOnlyDocument returns a null node unless `text` is exactly one document. It
 // throws as YAML::Load does. YAML::LoadAll would do, but that after a stray comma

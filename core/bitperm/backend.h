@@ -15,9 +15,10 @@ enum class Backend {
   kSse4,
   kAvx2,      // Without PEXT and PDEP, whose time on Zen 1 and 2 is long and varies.
   kAvx2Bmi2,  // CPUs with VAES.
+  kNeon,
 };
 
-// Name returns "portable", "sse4", "avx2" or "avx2-bmi2".
+// Name returns "portable", "sse4", "avx2", "avx2-bmi2" or "neon".
 std::string_view Name(Backend backend);
 
 // CanRun returns whether this CPU and operating system can run `backend`.

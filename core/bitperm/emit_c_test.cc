@@ -4,6 +4,7 @@
 #include <random>
 #include <vector>
 
+#include "core/base/cpu.h"
 #include "core/bitperm/samples.h"
 #include "core/testing/testing.h"
 
@@ -54,7 +55,7 @@ TEST(EmitC, CompiledFunctionsMatchTheReference) {
 }
 
 TEST(EmitC, GrpCompiledWithPextMatchesTheReference) {
-  if (!__builtin_cpu_supports("bmi2")) GTEST_SKIP() << "this CPU has no PEXT";
+  if (!ThisCpu().bmi2) GTEST_SKIP() << "this CPU has no PEXT";
   EXPECT_EQ(CheckAgainstReference(with_pext), CountOneToOne(Assortment()));
 }
 

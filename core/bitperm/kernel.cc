@@ -164,9 +164,7 @@ struct ByteGather {
       const WordVec mask = LoadEveryLane(plan.plane_mask[bit]);
       RIFFLE_UNROLL
       for (size_t j = 0; j < N; ++j) {
-        results[j] = AverageBytes(results[j], PickBits(vecs[j], index, mask));
-        // Keeps the compiler from finishing one vector before it starts the next.
-        asm volatile("" : "+x"(results[j]));
+        results[j] = Opaque(AverageBytes(results[j], PickBits(vecs[j], index, mask)));
       }
     }
     RIFFLE_UNROLL

@@ -28,10 +28,8 @@ struct BitpermKernel {
 
 RIFFLE_DECLARE_KERNEL(BitpermKernel)
 
-// A fourth copy, for CPUs that have AVX2 but not VAES.
-namespace avx2 {
-extern const BitpermKernel kBitpermKernel;
-}
+// For CPUs that have AVX2 but not VAES.
+RIFFLE_DECLARE_COPY(avx2, BitpermKernel)
 
 }  // namespace riffle
 

@@ -10,13 +10,14 @@
 #include <vector>
 
 #include "core/aes/backend.h"
+#include "core/base/cpu.h"
 #include "core/bitperm/samples.h"
 #include "core/testing/testing.h"
 
 namespace riffle::bitperm {
 namespace {
 
-// With one run for each AES backend, these cover all four.
+// With one run for each AES backend, these cover them all.
 std::vector<Backend> BackendsUnderTest() {
   if (*DefaultBackend() == Backend::kAvx2) return {Backend::kAvx2, Backend::kSse4};
   return {*DefaultBackend()};
@@ -163,7 +164,8 @@ TEST(Permuter, ChoosesByShape) {
 TEST(Permuter, BackendFollowsAesButUsesAvx2WithoutVaes) {
   const std::map<AesBackend, Backend> expected = {
       {AesBackend::kPortable, Backend::kPortable},
-      {AesBackend::kAesNi, __builtin_cpu_supports("avx2") ? Backend::kAvx2 : Backend::kSse4},
+      {AesBackend::kAesNi, ThisCpu().avx2 ? Backend::kAvx2 : Backend::kSse4},
+      {AesBackend::kArmv8, Backend::kNeon},
       {AesBackend::kVaes, Backend::kAvx2Bmi2}};
   EXPECT_EQ(*DefaultBackend(), expected.at(*ActiveBackend()));
 }

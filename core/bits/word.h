@@ -4,6 +4,7 @@
 #ifndef RIFFLE_CORE_BITS_WORD_H_
 #define RIFFLE_CORE_BITS_WORD_H_
 
+#include <cstddef>
 #include <cstdint>
 
 #include "core/aes/vector.h"
@@ -19,13 +20,30 @@ RIFFLE_INLINE uint64_t LowBits(uint64_t word, uint64_t count) {
 }
 
 RIFFLE_INLINE uint64_t Popcount(uint64_t word) {
-#ifdef __POPCNT__
+#if defined(__POPCNT__) || defined(RIFFLE_BACKEND_ARMV8)
   return __builtin_popcountll(word);
 #else
   // The compiler's own fallback may use a table.
   word -= word >> 1 & 0x5555555555555555;
   word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333);
   return ((word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
+#endif
+}
+
+// The ones in `kBlocks` AES blocks in memory.
+template <size_t kBlocks>
+RIFFLE_INLINE uint64_t PopcountBlocks(const uint64_t* words) {
+#ifdef RIFFLE_BACKEND_ARMV8
+  // ARM counts bits only in vectors, and each move out of one is slow.
+  Vec counts = {};
+  RIFFLE_UNROLL
+  for (size_t i = 0; i < kBlocks; ++i) counts += vcntq_u8(LoadVec(words + 2 * i));
+  return vaddlvq_u8(counts);
+#else
+  uint64_t ones = 0;
+  RIFFLE_UNROLL
+  for (size_t i = 0; i < kBlocks; ++i) ones += Popcount(words[2 * i]) + Popcount(words[2 * i + 1]);
+  return ones;
 #endif
 }
 

@@ -20,7 +20,7 @@ namespace riffle::RIFFLE_BACKEND {
 //
 // Where RIFFLE_HAS_BYTE_SHUFFLE is defined, there are also:
 //
-//   ShuffleBytes(v, index)  Byte i is its lane's byte index[i], or zero for 0x80.
+//   ShuffleBytes(v, index)  Byte i is its lane's byte index[i], or zero from 0x80 up.
 //   EqualBytes(a, b)        0xff where the bytes are equal, else zero.
 //   AverageBytes(a, b)      (a + b + 1) / 2 in each byte.
 //   TopBits(v)              Bit i is the top bit of byte i.
@@ -65,7 +65,29 @@ RIFFLE_INLINE WordVec LoadEveryLane(const void* in) {
 }
 RIFFLE_INLINE WordVec ExchangeWords(WordVec vec) { return __builtin_shufflevector(vec, vec, 1, 0); }
 
-#ifdef __SSSE3__
+#if defined(RIFFLE_BACKEND_ARMV8)
+
+#define RIFFLE_HAS_BYTE_SHUFFLE
+
+RIFFLE_INLINE Vec Native(WordVec vec) { return reinterpret_cast<Vec>(vec); }
+RIFFLE_INLINE WordVec Words(Vec vec) { return reinterpret_cast<WordVec>(vec); }
+
+RIFFLE_INLINE WordVec ShuffleBytes(WordVec vec, WordVec index) {
+  return Words(vqtbl1q_u8(Native(vec), Native(index)));
+}
+RIFFLE_INLINE WordVec EqualBytes(WordVec a, WordVec b) {
+  return Words(vceqq_u8(Native(a), Native(b)));
+}
+RIFFLE_INLINE WordVec AverageBytes(WordVec a, WordVec b) {
+  return Words(vrhaddq_u8(Native(a), Native(b)));
+}
+RIFFLE_INLINE uint32_t TopBits(WordVec vec) {
+  const int8x16_t places = {0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7};
+  const Vec bits = vshlq_u8(Native(vec) >> 7, places);
+  return vaddv_u8(vget_low_u8(bits)) | uint32_t{vaddv_u8(vget_high_u8(bits))} << 8;
+}
+
+#elif defined(__SSSE3__)
 
 #define RIFFLE_HAS_BYTE_SHUFFLE
 

@@ -23,7 +23,7 @@ constexpr uint64_t kWindowStride = 4096;
 double Slowness() {
   static const double slowness = [] {
     const AesBackend backend = ActiveBackend().value_or(AesBackend::kPortable);
-    return backend == AesBackend::kVaes ? 1 : backend == AesBackend::kAesNi ? 2 : 25;
+    return backend == AesBackend::kVaes ? 1 : backend == AesBackend::kPortable ? 25 : 2;
   }();
   return slowness;
 }

@@ -30,6 +30,7 @@ class AlphabetFormat final : public Format {
         widest_(Utf8Bytes(std::ranges::max(alphabet_))) {}
 
   std::string_view name() const override { return "alphabet"; }
+  bool TakesAnyLength() const override { return true; }
   std::optional<uint32_t> Radix() const override { return alphabet_.size(); }
 
   std::vector<std::string> Settings() const override {

@@ -32,9 +32,10 @@ uint64_t LuhnRemainder(std::span<const uint8_t> digits) {
   return sum % 10;
 }
 
-// Returns length:leading:last4:remainder.
-std::string Kept(std::span<const uint8_t> digits, size_t leading, uint64_t remainder) {
-  std::string kept(2 + leading + kTrailing + 4, ':');
+// Sets `kept` to length:leading:last4:remainder.
+void WriteKept(std::span<const uint8_t> digits, size_t leading, uint64_t remainder,
+               std::string& kept) {
+  kept.assign(2 + leading + kTrailing + 4, ':');
   char* next = kept.data();
   const auto put = [&](uint64_t digit) { *next++ = static_cast<char>('0' + digit); };
   put(digits.size() / 10);
@@ -45,7 +46,6 @@ std::string Kept(std::span<const uint8_t> digits, size_t leading, uint64_t remai
   }
   ++next;
   put(remainder);
-  return kept;
 }
 
 // With fail_luhn, a card's remainder is 0 and a token's is 1.
@@ -100,7 +100,7 @@ MaybeError CardFormat::Split(Direction direction, std::string_view value, Ranked
     remainder = 0;
   }
   const size_t leading = LeadingDigits(length);
-  out.domain.kept = Kept(digits, leading, remainder);
+  WriteKept(digits, leading, remainder, out.domain.kept);
   out.domain.n = PowerOfTen(FreeDigits(digits, leading).size());
   out.rank = ReadNumber(FreeDigits(digits, leading));
   return std::nullopt;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "absl/log/check.h"
 #include "absl/strings/ascii.h"
 #include "core/base/constant_time.h"
 #include "core/format/characters.h"
@@ -36,36 +37,21 @@ uint64_t FindDigits(std::string_view piece) {
   return ct::Declassify(found);
 }
 
-// Cuts `text` into runs of digits, which may be empty, and other bytes. Calls
-// `on_run(index, length)` and `on_other(index)` in order, until the latter returns false.
-template <typename OnRun, typename OnOther>
-void ForEachRun(std::string_view text, OnRun on_run, OnOther on_other) {
+// Calls `on_digit(index)` for each digit of `text` in order. For each other byte
+// it calls `on_other(index)`, also in order, and stops if that returns false.
+template <typename OnDigit, typename OnOther>
+void ForEachByte(std::string_view text, OnDigit on_digit, OnOther on_other) {
   for (size_t start = 0; start < text.size(); start += kPieceBytes) {
     const std::string_view piece = text.substr(start, kPieceBytes);
-    uint64_t others = ~FindDigits(piece);
-    for (size_t next = 0;; others &= others - 1) {
-      const size_t end = std::countr_zero(others);
-      on_run(start + next, end - next);
-      if (end == piece.size()) break;
-      if (!on_other(start + end)) return;
-      next = end + 1;
+    const uint64_t digits = FindDigits(piece);
+    for (uint64_t left = digits; left != 0; left &= left - 1) {
+      on_digit(start + std::countr_zero(left));
+    }
+    const uint64_t all = ~uint64_t{0} >> (kPieceBytes - piece.size());
+    for (uint64_t left = digits ^ all; left != 0; left &= left - 1) {
+      if (!on_other(start + std::countr_zero(left))) return;
     }
   }
-}
-
-// Turns characters into digits, or digits into characters.
-void Convert(const void* from, size_t count, void* to) {
-  const auto* in = static_cast<const uint8_t*>(from);
-  auto* out = static_cast<uint8_t*>(to);
-  for (; count >= sizeof(uint32_t); count -= sizeof(uint32_t)) {
-    uint32_t four = 0;
-    std::memcpy(&four, in, sizeof(four));
-    four ^= '0' * 0x01010101;
-    std::memcpy(out, &four, sizeof(four));
-    in += sizeof(four);
-    out += sizeof(four);
-  }
-  while (count-- > 0) *out++ = *in++ ^ '0';
 }
 
 // A byte that is no digit is layout, or else makes the value invalid.
@@ -73,13 +59,12 @@ char Reveal(char non_digit) { return static_cast<char>(ct::Declassify(non_digit)
 
 // Returns `text` with a 0 for each digit, which leaves nothing secret.
 std::string Masked(std::string_view text) {
-  std::string masked;
-  ForEachRun(
-      text, [&](size_t /*index*/, size_t length) { masked.append(length, '0'); },
-      [&](size_t index) {
-        masked += Reveal(text[index]);
-        return true;
-      });
+  std::string masked(text.size(), '0');
+  const auto on_other = [&](size_t index) {
+    masked[index] = Reveal(text[index]);
+    return true;
+  };
+  ForEachByte(text, [](size_t /*index*/) {}, on_other);
   return masked;
 }
 
@@ -88,14 +73,10 @@ template <typename OnSeparator>
 MaybeError Read(std::string_view text, std::string_view separators, Digits& out,
                 OnSeparator on_separator) {
   MaybeError error;
-  out.resize(text.size());
-  uint8_t* const digits = out.data();
-  size_t count = 0;
-  const auto on_run = [&](size_t index, size_t length) {
-    Convert(text.data() + index, length, digits + count);
-    count += length;
-  };
-  ForEachRun(text, on_run, [&](size_t i) {
+  CHECK_LE(text.size(), Digits::kMaxSize);
+  uint8_t* next = out.data();
+  const auto on_digit = [&](size_t i) { *next++ = text[i] ^ '0'; };
+  ForEachByte(text, on_digit, [&](size_t i) {
     const char other = Reveal(text[i]);
     if (std::ranges::count(separators, other) == 0) {
       error = BadCharacter(Masked(text), i,
@@ -105,7 +86,7 @@ MaybeError Read(std::string_view text, std::string_view separators, Digits& out,
     on_separator(i, other);
     return true;
   });
-  out.resize(count);
+  out.set_size(next - out.data());
   return error;
 }
 
@@ -139,12 +120,9 @@ MaybeError ReadIdentifier(std::string_view text, Digits& out) {
 std::string ReplaceDigits(std::string_view layout, std::span<const uint8_t> digits) {
   std::string text(layout);
   char* const characters = text.data();
-  size_t seen = 0;
-  const auto on_run = [&](size_t index, size_t length) {
-    Convert(digits.data() + seen, length, characters + index);
-    seen += length;
-  };
-  ForEachRun(layout, on_run, [](size_t /*index*/) { return true; });
+  const uint8_t* next = digits.data();
+  const auto on_digit = [&](size_t i) { characters[i] = static_cast<char>(*next++ ^ '0'); };
+  ForEachByte(layout, on_digit, [](size_t /*index*/) { return true; });
   return text;
 }
 

@@ -7,8 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "absl/container/inlined_vector.h"
-#include "core/format/value_error.h"
+#include "core/format/format.h"
 
 // Decimal digits among separators. Where the digits are is public. What they
 // are decides no branch, address or division here.
@@ -18,8 +17,27 @@ namespace riffle {
 // The most digits whose number always fits in a word.
 inline constexpr size_t kWordDigits = 19;
 
-// Each from 0 to 9.
-using Digits = absl::InlinedVector<uint8_t, 32>;
+// A value's digits, each from 0 to 9. Making one costs nothing, as it clears no memory.
+class Digits {
+ public:
+  static constexpr size_t kMaxSize = Format::kMaxValueBytes;
+
+  size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  void set_size(size_t size) { size_ = size; }
+
+  uint8_t* data() { return digits_; }
+  uint8_t* begin() { return digits_; }
+  uint8_t* end() { return digits_ + size_; }
+  const uint8_t* begin() const { return digits_; }
+  const uint8_t* end() const { return digits_ + size_; }
+  uint8_t& operator[](size_t index) { return digits_[index]; }
+  uint8_t operator[](size_t index) const { return digits_[index]; }
+
+ private:
+  size_t size_ = 0;
+  uint8_t digits_[kMaxSize];
+};
 
 // What a spreadsheet does to a value that it takes for a number, for BadCharacter.
 inline constexpr std::string_view kDecimalPoint =

@@ -17,6 +17,7 @@ class DigitsFormat final : public Format {
   explicit DigitsFormat(KeptEnds ends = {}) : ends_(ends) {}
 
   std::string_view name() const override { return "digits"; }
+  bool TakesAnyLength() const override { return true; }
   std::vector<std::string> Settings() const override;
   TokenTraits Traits() const override;
   FormatDescription Describe() const override;

@@ -58,6 +58,7 @@ class EmailFormat final : public Format {
   EmailFormat(KeptEnds ends, bool keep_domain) : ends_(ends), keep_domain_(keep_domain) {}
 
   std::string_view name() const override { return "email"; }
+  bool TakesAnyLength() const override { return true; }
 
   std::vector<std::string> Settings() const override {
     return ends_.Settings().Add("keep_domain", keep_domain_, true).Sorted();

@@ -66,6 +66,13 @@ class Format {
   virtual TokenTraits Traits() const { return {}; }
   virtual FormatDescription Describe() const = 0;
 
+  // TakesAnyLength returns whether a value may be much shorter than the example,
+  // and so have far fewer candidates.
+  virtual bool TakesAnyLength() const { return false; }
+
+  // CostNs returns about how long Split and Join take at worst, for scheduling.
+  virtual double CostNs(double value_bytes) const { return 200 + 0.3 * value_bytes * value_bytes; }
+
   // Radix is set if a rank is just the hidden characters, read as a numeral with
   // the most significant first, and N is radix^length. Plain NIST FF1 needs that.
   virtual std::optional<uint32_t> Radix() const { return std::nullopt; }

@@ -102,6 +102,11 @@ class RegexFormat final : public Format {
   }
 
   std::string_view name() const override { return "regex"; }
+  bool TakesAnyLength() const override { return true; }
+  // Counting the matches of each length makes a long value cubic.
+  double CostNs(double value_bytes) const override {
+    return Format::CostNs(value_bytes) * (value_bytes > 32 ? 0.1 * value_bytes : 1);
+  }
   std::vector<std::string> Settings() const override {
     return SettingList().Add("pattern", pattern_).Sorted();
   }

@@ -63,9 +63,11 @@ uint64_t UnrankIssuable(uint64_t rank) {
 
 // The number at `rank` among the others in issuable areas from `first_area` on.
 // In each area they are all of group 00, then serial 0000 of every other group.
-uint64_t UnrankOtherFromArea(uint64_t first_area, uint64_t rank) {
-  const uint64_t in_area = rank % kOtherPerArea;
-  return (first_area + rank / kOtherPerArea) * kPerArea +
+uint64_t UnrankOtherFromArea(uint64_t first_area, uint32_t rank) {
+  // On ARM, GCC would divide 64 bits by this constant with a division instruction.
+  const uint64_t areas = rank / uint32_t{kOtherPerArea};
+  const uint64_t in_area = rank - areas * kOtherPerArea;
+  return (first_area + areas) * kPerArea +
          ct::Select(ct::Less(in_area, kPerGroup), in_area, (in_area - kPerGroup + 1) * kPerGroup);
 }
 

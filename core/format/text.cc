@@ -27,6 +27,7 @@ class TextFormat final : public Format {
       : ends_(ends), separators_(std::move(separators)) {}
 
   std::string_view name() const override { return "text"; }
+  bool TakesAnyLength() const override { return true; }
 
   std::vector<std::string> Settings() const override {
     return ends_.Settings()

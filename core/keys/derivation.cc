@@ -10,12 +10,10 @@
 #include <cstring>
 #include <utility>
 
+#include "core/base/bytes.h"
+
 namespace riffle {
 namespace {
-
-std::string_view AsText(std::span<const uint8_t> bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
 
 void StartWithPaddedKey(const Secret& key, uint8_t pad, SHA256_CTX& context) {
   Secret block(SHA256_CBLOCK);

@@ -11,16 +11,13 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/base/bytes.h"
 #include "core/base/status_macros.h"
 #include "core/base/yaml_document.h"
 #include "yaml-cpp/yaml.h"
 
 namespace riffle {
 namespace {
-
-absl::Status ErrorAt(const YAML::Mark& mark, std::string_view message) {
-  return absl::InvalidArgumentError(absl::StrCat("line ", mark.line + 1, ": ", message));
-}
 
 void WipeText(const std::string& text) { Wipe(const_cast<char*>(text.data()), text.size()); }
 
@@ -50,7 +47,7 @@ absl::StatusOr<Secret> ParseSecret(const YAML::Node& node) {
       bytes.size() > Secret::kMaxSize) {
     return absl::InvalidArgumentError("a secret is 32 bytes in base64");
   }
-  return Secret({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()});
+  return Secret(AsBytes(bytes));
 }
 
 absl::Status AddVersion(const std::string& name, KeyType type, const YAML::Node& node,
@@ -105,8 +102,7 @@ absl::StatusOr<Keyring> ParseDocument(const YAML::Node& root) {
 
 void AppendVersion(const KeyVersion& version, std::string& text) {
   const std::span<const uint8_t> bytes = version.secret.Expose();
-  const SecretText base64(
-      absl::Base64Escape({reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
+  const SecretText base64(absl::Base64Escape(AsText(bytes)));
   absl::StrAppend(&text, "      - version: ", version.number, "\n        secret: ", base64.Expose(),
                   "\n");
   if (version.state != KeyState::kEnabled) {

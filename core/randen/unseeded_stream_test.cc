@@ -266,6 +266,7 @@ TEST(UnseededStreamTest, ReseedsAfterABareClone) {
 }
 
 TEST(UnseededStreamTest, StaysOutOfCoreDumpsAndSwap) {
+  if (IsEmulated()) GTEST_SKIP() << "qemu makes up the flags in /proc/self/smaps";
   ASSERT_OK_AND_ASSIGN(const UnseededStream stream, UnseededStream::Create());
   const std::string flags = MappingFlags(&stream.ExposePageForTest());
   EXPECT_THAT(flags, HasSubstr(" dd"));

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/aes/backend.h"
+#include "core/base/cpu.h"
 #include "core/spring/prf.h"
 #include "core/testing/testing.h"
 #include "core/testing/valgrind/secrets.h"
@@ -20,7 +21,7 @@ class SpringLeakTest : public testing::TestWithParam<SpringVariant> {
   void SetUp() override {
     if (*ActiveBackend() == AesBackend::kPortable) {
       ASSERT_EQ(SpringPathName(), "portable");
-    } else if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("pclmul")) {
+    } else if (!ThisCpu().avx2 || !ThisCpu().pclmul) {
       GTEST_SKIP() << "this CPU cannot run the vector path";
     } else {
       ASSERT_EQ(SpringPathName(), "avx2");

@@ -7,17 +7,18 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/aes/backend.h"
+#include "core/base/cpu.h"
 #include "core/base/status_macros.h"
 
 namespace riffle::spring {
 namespace {
 
 const Kernel& ChooseKernel() {
-  __builtin_cpu_init();
+#ifdef __x86_64__
   const bool is_allowed = ActiveBackend().value_or(AesBackend::kPortable) != AesBackend::kPortable;
-  return is_allowed && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("pclmul")
-             ? avx2::spring::kKernel
-             : portable::spring::kKernel;
+  if (is_allowed && ThisCpu().avx2 && ThisCpu().pclmul) return avx2::spring::kKernel;
+#endif
+  return portable::spring::kKernel;
 }
 
 size_t ElementCount(KeyShape shape) { return 1 + 8 * shape.input_bytes; }

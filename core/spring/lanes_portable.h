@@ -12,10 +12,10 @@ RIFFLE_INLINE Bytes LoadExponents(const Element* const (&blocks)[1], size_t offs
 
 // Returns `x`, and leaves the compiler knowing nothing about it.
 RIFFLE_INLINE Bytes Hide(Bytes x) {
-#ifdef __SSE2__
-  asm("" : "+x"(x));
+#ifdef __aarch64__
+  asm("" : "+w"(x));
 #else
-  asm("" : "+m"(x));
+  asm("" : "+x"(x));
 #endif
   return x;
 }

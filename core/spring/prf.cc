@@ -6,6 +6,7 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
+#include "core/base/bytes.h"
 #include "core/base/status_macros.h"
 
 namespace riffle {
@@ -98,7 +99,7 @@ absl::Status Prf::Evaluate(std::span<const std::string_view> inputs,
 
 absl::StatusOr<KeystreamReader> Prf::OpenKeystream(std::string_view nonce, uint64_t offset) const {
   if (!keystream_) return absl::FailedPreconditionError("this key is not for keystreams");
-  return keystream_->Open({reinterpret_cast<const uint8_t*>(nonce.data()), nonce.size()}, offset);
+  return keystream_->Open(AsBytes(nonce), offset);
 }
 
 }  // namespace riffle

@@ -126,7 +126,7 @@ absl::Status PastTheEnd(SpringVariant variant) {
 }  // namespace
 
 std::string_view SpringPathName() {
-  return &ActiveKernel() == &avx2::spring::kKernel ? "avx2" : "portable";
+  return &ActiveKernel() == &portable::spring::kKernel ? "portable" : "avx2";
 }
 
 absl::StatusOr<Spring> Spring::Create(const Secret& seed, SpringVariant variant,

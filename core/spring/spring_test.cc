@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/aes/backend.h"
+#include "core/base/cpu.h"
 #include "core/spring/reference.h"
 #include "core/testing/testing.h"
 #include "core/testing/vectors.h"
@@ -77,8 +78,8 @@ INSTANTIATE_TEST_SUITE_P(Bch, SpringTest, testing::Values(SpringVariant::kBch));
 INSTANTIATE_TEST_SUITE_P(Crt, SpringTest, testing::Values(SpringVariant::kCrt));
 
 TEST(SpringPathTest, FollowsTheCpuAndTheAesBackend) {
-  const bool is_vector = *ActiveBackend() != AesBackend::kPortable &&
-                         __builtin_cpu_supports("avx2") && __builtin_cpu_supports("pclmul");
+  const bool is_vector =
+      *ActiveBackend() != AesBackend::kPortable && ThisCpu().avx2 && ThisCpu().pclmul;
   EXPECT_EQ(SpringPathName(), is_vector ? "avx2" : "portable");
 }
 

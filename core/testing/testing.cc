@@ -9,13 +9,16 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "core/aes/backend.h"
+#include "core/base/bytes.h"
 
 namespace riffle {
 
 bool IsFullTest() { return std::getenv("RIFFLE_FULL_TEST") != nullptr; }
 
+bool IsEmulated() { return std::getenv("RIFFLE_EMULATED") != nullptr; }
+
 uint64_t Slowdown() {
-  if (*ActiveBackend() == AesBackend::kPortable) return 64;
+  if (*ActiveBackend() == AesBackend::kPortable || IsEmulated()) return 64;
 #ifdef __SANITIZE_ADDRESS__
   return 16;
 #else
@@ -29,14 +32,9 @@ std::string FromHex(std::string_view hex) {
   return bytes;
 }
 
-std::string ToHex(std::span<const uint8_t> bytes) {
-  return absl::BytesToHexString({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-}
+std::string ToHex(std::span<const uint8_t> bytes) { return absl::BytesToHexString(AsText(bytes)); }
 
-Secret SecretFromHex(std::string_view hex) {
-  const std::string bytes = FromHex(hex);
-  return Secret({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()});
-}
+Secret SecretFromHex(std::string_view hex) { return Secret(AsBytes(FromHex(hex))); }
 
 Secret RandomSecret(size_t size, std::mt19937_64& random) {
   Secret secret(size);

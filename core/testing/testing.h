@@ -52,8 +52,12 @@ MATCHER_P(IsOkAndHolds, expected, "") {
 // IsFullTest returns whether this is `./dev test-full`, which has no time limit.
 bool IsFullTest();
 
+// IsEmulated returns whether this is `./dev test-arm`, under qemu.
+bool IsEmulated();
+
 // Slowdown returns roughly how many times longer a long scan takes in this run
-// than with AES instructions and no sanitizer. Tests scale their domains by it.
+// than with AES instructions and no sanitizer or emulator. Tests scale their
+// domains by it.
 uint64_t Slowdown();
 
 std::string FromHex(std::string_view hex);

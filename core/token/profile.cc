@@ -4,6 +4,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "core/base/bytes.h"
 #include "core/base/status_macros.h"
 #include "core/ff1/ff1.h"
 
@@ -91,7 +92,7 @@ absl::StatusOr<std::string> Profile::Fingerprint(const KeyVersion& key) const {
   for (const std::string& setting : others) fields.Add(setting);
   RIFFLE_ASSIGN_OR_RETURN(const KeyDeriver deriver, FingerprintDeriver(key));
   const Secret bytes = deriver.Derive(fields, 16);
-  return absl::BytesToHexString({reinterpret_cast<const char*>(bytes.Expose().data()), 16});
+  return absl::BytesToHexString(AsText(bytes.Expose()));
 }
 
 absl::StatusOr<const Profile::Version*> Profile::FindVersion(uint32_t number) const {

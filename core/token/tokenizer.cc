@@ -10,13 +10,6 @@
 namespace riffle {
 namespace {
 
-// Splitting and joining, at worst. Only a long match of a regex takes milliseconds.
-double FormatCostNs(const TokenInput& input) {
-  const double bytes = std::min(input.value.size(), Format::kMaxValueBytes);
-  const bool is_cubic = bytes > 32 && input.profile->format().name() == "regex";
-  return 200 + 0.3 * bytes * bytes * (is_cubic ? 0.1 * bytes : 1);
-}
-
 ValueError TooLong(std::string_view what, size_t limit) {
   return {Reason::kTooLong, absl::StrCat("the ", what, " is over the limit of ", limit, " bytes")};
 }
@@ -81,8 +74,13 @@ MaybeError Tokenizer::Split(const TokenInput& input, Ranked& ranked, std::string
 absl::Status Tokenizer::Start(size_t index, Allowance& allowance) {
   const TokenInput& input = inputs_[index];
   TokenOutput& output = outputs_[index];
-  RIFFLE_RETURN_IF_ERROR(allowance.Spend(FormatCostNs(input)));
-  Ranked ranked;
+  const size_t bytes = std::min(input.value.size(), Format::kMaxValueBytes);
+  RIFFLE_RETURN_IF_ERROR(
+      allowance.Spend(input.profile->format().CostNs(static_cast<double>(bytes))));
+  Ranked& ranked = ranked_;
+  ranked.domain.kept.clear();
+  ranked.domain.n = ranked.rank = 0;
+  ranked.domain.is_shared = false;
   std::string_view tweak = input.tweak;
   output.error = Split(input, ranked, tweak);
   if (output.error.has_value()) return absl::OkStatus();

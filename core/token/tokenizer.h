@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "core/base/direction.h"
 #include "core/cache/cache_store.h"
@@ -80,7 +81,9 @@ class Tokenizer {
   Direction direction_;
   bool constant_time_;
   std::vector<TokenInput> inputs_;
-  std::vector<TokenOutput> outputs_;
+  absl::InlinedVector<TokenOutput, 1> outputs_;
+  // For each input in turn, so that a card's kept digits need no allocation.
+  Ranked ranked_;
   Permuter permuter_;
   size_t started_ = 0;
   // Unlike a deque, an empty list allocates nothing.

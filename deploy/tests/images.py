@@ -4,6 +4,7 @@ import json
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from resource import RLIMIT_NOFILE, RLIMIT_NPROC, getrlimit
 
 import pytest
 from support import ROOT, attempt, copy_into, libraries_of, run
@@ -34,9 +35,12 @@ class Buildah:
             run(*self._command, "config", f"--env={variable}", container)
         run(*self._command, "commit", self._policy, "--rm", container, name)
 
-    def build(self, name, *options):
+    def build(self, name, *options, runtime="runtime"):
         root = self._folder / name
-        options += ("--isolation=chroot", "--pull=never", "--build-arg=RUNTIME_IMAGE=runtime")
+        options += ("--isolation=chroot", "--pull=never", f"--build-arg=RUNTIME_IMAGE={runtime}")
+        # Left alone, buildah raises a RUN step's limits, which needs a privilege.
+        for limit, number in {"nofile": RLIMIT_NOFILE, "nproc": RLIMIT_NPROC}.items():
+            options += ("--ulimit={}={}:{}".format(limit, *getrlimit(number)),)
         options += (self._policy, f"--tag={name}", f"--output=type=local,dest={root}")
         run(*self._command, "build", *options, ROOT)
         root.chmod(0o755)

@@ -77,13 +77,17 @@ def test_the_tarball_records_no_owner_or_time(tarball):
         assert {(entry.uid, entry.gid, entry.mtime) for entry in archive} == {(0, 0, 0)}
 
 
-@pytest.mark.parametrize(
-    "option, message",
-    [("--arch=aarch64", "is not built for aarch64"), ("--prefix=/nowhere", "not in /nowhere/lib")],
-)
-def test_wrong_inputs_are_named(option, message, tmp_path):
-    result = attempt(ROOT / "tools/package.sh", option, "--output", tmp_path)
-    assert result.returncode == 1 and message in result.stderr
+@pytest.mark.parametrize("name", ["riffle", "riffled"])
+def test_a_program_starts_on_the_oldest_glibc(name, package):
+    glibc = Path(BUILD_PREFIX, "x86_64-conda-linux-gnu/sysroot/lib64")
+    loader = [glibc / "ld-2.28.so", "--inhibit-cache", "--library-path", glibc]
+    assert f"{glibc}/libc.so.6" in run(*loader, "--list", package / "bin" / name)
+    assert run(*loader, package / "bin" / name, "--version", env={"LD_BIND_NOW": "1"}).startswith(name)
+
+
+def test_an_unknown_cpu_is_named(tmp_path):
+    result = attempt(ROOT / "tools/package.sh", "--arch=riscv64", "--output", tmp_path)
+    assert result.returncode != 0 and "riscv64" in result.stderr and "aarch64" in result.stderr
     assert list(tmp_path.iterdir()) == []
 
 
@@ -101,21 +105,27 @@ def test_from_source_a_clone_builds_the_same_tarball(tarball, disk_cache, tmp_pa
     run("git", "clone", f"file://{ROOT}", clone)
     (clone / ".bazelrc.local").write_text(f"build --disk_cache={disk_cache}\n")
     try:
-        run("./dev", "build", cwd=clone)
-        built = Path(run("tools/package.sh", cwd=clone).strip())
+        built = Path(run("./dev", "package", cwd=clone).strip())
     finally:
         run("tools/bazel", "clean", "--expunge", cwd=clone)
     assert built.is_relative_to(clone)
-    assert attempt("cmp", built, tarball).returncode == 0, "is bin/ older than the source?"
+    assert attempt("cmp", built, tarball).returncode == 0
 
 
-def test_from_source_the_dockerfile_builds_the_same_files(buildah, package, disk_cache, tmp_path):
+@pytest.mark.parametrize("platform, arch", [("amd64", "x86_64"), ("arm64", "aarch64")])
+def test_from_source_the_dockerfile_builds_the_same_files(platform, arch, buildah, disk_cache, tmp_path):
     """Runs every step. The toolchain is mounted, since there is no network to install it from."""
     cache = os.environ["RIFFLE_CACHE"]
-    images.make_build_base(tmp_path, f"build --disk_cache={disk_cache}\n")
-    buildah.import_folder("builder", tmp_path, f"RIFFLE_CACHE={cache}", "PATH=/usr/bin")
-    volumes = [f"--volume={folder}:{folder}" for folder in (cache, disk_cache)]
-    image = buildah.build("from-source", "--build-arg=BUILD_IMAGE=builder", *volumes)
+    tarball = run(ROOT / "tools/package.sh", "--arch", arch, "--output", tmp_path).strip()
+    base, package = tmp_path / "base", tmp_path / "package"
+    package.mkdir()
+    run("tar", "-xzf", tarball, "--strip-components=1", "-C", package)
+    images.make_build_base(base, f"build --disk_cache={disk_cache}\n")
+    buildah.import_folder("builder", base, f"RIFFLE_CACHE={cache}", "PATH=/usr/bin")
+    options = [f"--volume={folder}:{folder}" for folder in (cache, disk_cache)]
+    options += ["--build-arg=BUILD_IMAGE=builder", f"--platform=linux/{platform}"]
+    # This machine's glibc is no base for ARM.
+    image = buildah.build(platform, *options, runtime="scratch")
     built, expected = contents(image.root / "opt/riffle"), contents(package)
     assert built.keys() == expected.keys()
     assert [name for name in built if built[name] != expected[name]] == []

@@ -27,10 +27,6 @@ using ::google::protobuf::Reflection;
 constexpr size_t kMaxValues = 100'000;
 constexpr size_t kMaxTextBytes = 8 << 20;
 
-absl::Status ErrorAt(const YAML::Mark& mark, std::string_view message) {
-  return absl::InvalidArgumentError(absl::StrCat("line ", mark.line + 1, ": ", message));
-}
-
 absl::Status UnknownField(const YAML::Node& key, const Descriptor& type) {
   std::vector<std::string_view> names(type.field_count());
   for (int i = 0; i < type.field_count(); ++i) names[i] = type.field(i)->name();

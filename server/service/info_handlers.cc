@@ -15,8 +15,6 @@ namespace {
 // With fewer candidates, whoever may tokenize can list them all in seconds.
 constexpr uint64_t kGuessableDomain = 10'000'000;
 
-constexpr std::string_view kFormatsOfAnyLength[] = {"alphabet", "digits", "email", "regex", "text"};
-
 absl::Status Done(Allowance& /*allowance*/) { return absl::OkStatus(); }
 
 void DescribeDomain(const Profile& profile, v1::ProfileInfo& info) {
@@ -37,7 +35,7 @@ void DescribeDomain(const Profile& profile, v1::ProfileInfo& info) {
     info.add_warnings(absl::StrCat(
         "The domain is small enough to guess: whoever may tokenize can reverse a token by trying ",
         info.domain_size(), " candidates. Give such callers a quota."));
-  } else if (std::ranges::count(kFormatsOfAnyLength, info.format()) > 0) {
+  } else if (profile.format().TakesAnyLength()) {
     info.add_warnings("A short value has few candidates, and so is small enough to guess.");
   }
 }

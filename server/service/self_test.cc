@@ -16,6 +16,8 @@
 
 // The answers are among those in core/token/testdata/service.json.
 
+#include "core/base/bytes.h"
+
 namespace riffle::server {
 namespace {
 
@@ -26,10 +28,6 @@ Bytes Counting(size_t size) {
   Bytes bytes(size);
   std::iota(bytes.begin(), bytes.end(), 0);
   return bytes;
-}
-
-std::string_view AsText(const Bytes& bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
 absl::Status Expect(std::string_view algorithm, bool is_right) {

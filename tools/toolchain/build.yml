@@ -14,7 +14,6 @@ dependencies:
   - openssl=3.6.5
   - prometheus-cpp=1.3.0
   - python=3.13
-  - simdjson=4.6.11
   - sysroot_linux-64=2.28
   - valgrind=3.27.1
   - yaml-cpp=0.8.0

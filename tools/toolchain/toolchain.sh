@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Installs the locked tool sets (build, lint, bench) on first use. Source this file.
+# Installs the locked tool sets, one for each SET.lock here, on first use. Source this file.
 
 toolchain_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 riffle_cache=${RIFFLE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/riffle}
@@ -22,11 +22,12 @@ find_micromamba() {
 
 # Usage: create_prefix PREFIX SPEC_FILE
 create_prefix() {
-  local micromamba
+  local micromamba platform=linux-64
   micromamba=$(find_micromamba) || return
+  [[ ${2##*/} == aarch64.* ]] && platform=linux-aarch64
   rm -rf "$1"
   "$micromamba" create --quiet --yes --root-prefix "$riffle_cache/mamba" --prefix "$1" \
-    --override-channels --channel conda-forge --file "$2" >&2
+    --platform "$platform" --override-channels --channel conda-forge --file "$2" >&2
 }
 
 # Usage: toolchain_prefix SET. Prints where the set is installed.

@@ -9,6 +9,7 @@
 
 #include "core/aes/vector.h"
 #include "core/base/constant_time.h"
+#include "core/bits/word_vector.h"
 
 namespace riffle::RIFFLE_BACKEND {
 
@@ -75,7 +76,7 @@ void MaskedReadEach(const T* table, size_t size, const uint64_t* indexes, size_t
   }
 }
 
-#ifdef __SSSE3__
+#ifdef RIFFLE_HAS_BYTE_SHUFFLE
 
 // Reads four entries in one pass, and takes two operations for each Vec where
 // MaskedRead takes four for each Vec and entry.
@@ -111,11 +112,7 @@ class ShuffleReader {
   using Slots = P::Type;
 
   RIFFLE_INLINE static Vec Shuffle(Vec bytes, Slots control) {
-#ifdef __AVX2__
-    return _mm256_shuffle_epi8(bytes, reinterpret_cast<Vec>(control));
-#else
-    return _mm_shuffle_epi8(bytes, reinterpret_cast<Vec>(control));
-#endif
+    return Native(ShuffleBytes(Words(bytes), reinterpret_cast<WordVec>(control)));
   }
 
   RIFFLE_INLINE static Slots ReadRows(const char* table, size_t first, size_t rows, Slots wanted) {
@@ -148,7 +145,7 @@ class ShuffleReader {
 // below `size`. The table is under 4 GiB.
 template <typename T>
 void MaskedReadMany(const T* table, size_t size, const uint64_t* indexes, size_t count, T* out) {
-#ifdef __SSSE3__
+#ifdef RIFFLE_HAS_BYTE_SHUFFLE
   constexpr size_t kSlots = ShuffleReader::kSlots;
   if (size * sizeof(T) >= ShuffleReader::kRowBytes) {
     for (size_t done = 0; done < count; done += kSlots) {

@@ -14,7 +14,7 @@ list_functions() {
       awk -v package="$(dirname "$library")" '
         /file format/ { source = $1; sub(/\..*/, "", source) }
         /^[0-9a-f]+ <.*>:$/ { $1 = ""; name = package "/" source ":" $0; print name }
-        $2 ~ /^(i?div[bwlq]?|v?div[sp][sd])$/ || /__u?(div|mod|divmod)ti[34]/ { print name " DIVIDES" }'
+        $2 ~ /^(i?div[bwlq]?|v?div[sp][sd]|[suf]div)$/ || /__u?(div|mod|divmod)ti[34]/ { print name " DIVIDES" }'
   done | sort -u
 }
 functions=$(list_functions "$@")

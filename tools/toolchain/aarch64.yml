@@ -1,0 +1,9 @@
+# The libraries of build.yml, built for ARM. After an edit, run `./dev lock aarch64`.
+dependencies:
+  - libabseil=20260107.1
+  - libcurl=8.23.0
+  - libgrpc=1.78.0
+  - libprotobuf=6.33.5
+  - openssl=3.6.5
+  - prometheus-cpp=1.3.0
+  - yaml-cpp=0.8.0
