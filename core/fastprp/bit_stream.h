@@ -36,8 +36,7 @@ class BitStream {
   }
 
   // Gather writes the pair that starts at block `first_block(i)` to `words`,
-  // for each i below `count`. This is how many values' short scans share the
-  // AES pipeline.
+  // for each i below `count`.
   template <typename FirstBlock>
   RIFFLE_INLINE void Gather(size_t count, FirstBlock first_block, uint64_t* words) const {
     size_t i = 0;
@@ -62,19 +61,48 @@ class BitStream {
     ReadAndCountGroup<2>(first_block, pairs, 0, words, totals);
   }
 
+  // Encrypt encrypts the `blocks` counters in `words`. It may use up to
+  // kPipelineBlocks too many.
+  __attribute__((noinline)) void Encrypt(size_t blocks, uint64_t* words) const {
+    for (size_t done = 0; done < blocks; done += kPipelineBlocks) {
+      EncryptRun(words + 2 * done, NoSideWork());
+    }
+  }
+
+  // EncryptAndCount also sets totals[i] to the ones in the first i words, for i up to all.
+  __attribute__((noinline)) void EncryptAndCount(size_t blocks, uint64_t* words,
+                                                 uint32_t* totals) const {
+    uint64_t total = 0;
+    const auto count_step = [&](size_t step) __attribute__((always_inline)) {
+      RIFFLE_UNROLL
+      for (size_t i = step * kRunWords / kSideSteps; i < (step + 1) * kRunWords / kSideSteps; ++i) {
+        totals[i + 1] = total += Popcount(words[i]);
+      }
+      asm volatile("" : "+r"(total), "+r"(words));
+    };
+    totals[0] = 0;
+    EncryptRun(words, NoSideWork());
+    for (; blocks > kPipelineBlocks; blocks -= kPipelineBlocks) {
+      EncryptRun(words + kRunWords, count_step);
+      words += kRunWords;
+      totals += kRunWords;
+    }
+    RIFFLE_UNROLL
+    for (size_t step = 0; step < kSideSteps; ++step) count_step(step);
+  }
+
   // CountRuns returns the number of ones in `runs` * kPipelineBlocks blocks, for
   // at least one run. After each block it calls `on_block(total so far)`.
   template <typename OnBlock>
   RIFFLE_INLINE uint64_t CountRuns(uint64_t first_block, uint64_t runs, OnBlock on_block) const {
     // Each run is counted while the next is being encrypted.
-    constexpr size_t kStepWords = kRunWords / kSideSteps;
     alignas(64) uint64_t words[kRunWords];
     uint64_t total = 0;
     const auto count_step = [&](size_t step) __attribute__((always_inline)) {
       RIFFLE_UNROLL
-      for (size_t i = step * kStepWords; i < (step + 1) * kStepWords; ++i) {
-        total += Popcount(words[i]);
-        if (i % 2 == 1) on_block(total);
+      for (size_t i = step * kPipelineBlocks / kSideSteps;
+           i < (step + 1) * kPipelineBlocks / kSideSteps; ++i) {
+        on_block(total += PopcountBlocks<1>(words + 2 * i));
       }
       // Keeps the step in its place, and reading from memory, not from vectors.
       asm volatile("" : "+r"(total), "+m"(words));
@@ -172,6 +200,15 @@ class BitStream {
     asm volatile("" : : "r"(words) : "memory");
   }
 
+  template <typename SideWork>
+  RIFFLE_INLINE void EncryptRun(uint64_t* words, SideWork side_work) const {
+    Vec vecs[kPipelineVecs];
+    RIFFLE_UNROLL
+    for (size_t i = 0; i < kPipelineVecs; ++i) vecs[i] = LoadVec(words + 2 * kBlocksPerVec * i);
+    cipher_.Encrypt(vecs, side_work);
+    StoreWords(vecs, words);
+  }
+
   template <size_t kPairs, typename FirstBlock>
   RIFFLE_INLINE void GatherGroup(size_t first, FirstBlock first_block, uint64_t* words) const {
     constexpr size_t kPairVecs = kPairBlocks / kBlocksPerVec;
@@ -186,7 +223,7 @@ class BitStream {
   }
 
   RIFFLE_INLINE static uint64_t CountPair(const uint64_t* words) {
-    return (Popcount(words[0]) + Popcount(words[1])) + (Popcount(words[2]) + Popcount(words[3]));
+    return PopcountBlocks<kPairBlocks>(words);
   }
 
   // One straight run of code, for the first of a few sizes that is enough.

@@ -134,7 +134,7 @@ TEST_F(LargeDomainTest, BatchSizeChangesNothing) {
   ASSERT_OK_AND_ASSIGN(const FastPrp prp, plain_.WithCache(1024, 3));
   for (const Direction direction : {Direction::kForward, Direction::kInverse}) {
     const std::vector<uint64_t> expected = Applied(prp, direction, values_);
-    for (const size_t size : {1, 2, 3, 12, 13, 95, 96, 97, 500}) {
+    for (const size_t size : {1, 2, 3, 5, 12, 13, 95, 96, 97, 500}) {
       std::vector<uint64_t> values = values_;
       for (size_t at = 0; at < values.size(); at += size) {
         const size_t count = std::min(size, values.size() - at);
@@ -175,6 +175,13 @@ TEST_F(LargeDomainTest, SingleValuesMatchBatchesAtBothEnds) {
     ASSERT_OK_AND_ASSIGN(const FastPrp prp, plain_.WithCache(stride));
     ASSERT_EQ(AppliedSingly(prp, Direction::kForward, values), images) << stride;
     ASSERT_EQ(AppliedSingly(prp, Direction::kInverse, images), values) << stride;
+  }
+  // Only a cache that has been halved has the arrays that a lone value's fast path reads.
+  for (const uint64_t stride : {512, 1024, 2048, 4096}) {
+    ASSERT_OK_AND_ASSIGN(const FastPrp prp, plain_.WithCache(stride, 4));
+    ASSERT_EQ(AppliedSingly(prp, Direction::kForward, values), images) << stride;
+    ASSERT_EQ(AppliedSingly(prp, Direction::kInverse, images), values) << stride;
+    ASSERT_EQ(Applied(prp, Direction::kInverse, images), values) << stride;
   }
 }
 

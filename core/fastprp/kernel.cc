@@ -1,77 +1,64 @@
 #include "core/fastprp/kernel.h"
 
 #include "core/fastprp/bit_stream.h"
-#include "core/fastprp/cached_walk.h"
+#include "core/fastprp/cached_permute.h"
+#include "core/fastprp/cached_unpermute.h"
 #include "core/fastprp/lone_walk.h"
 #include "core/fastprp/uncached_walk.h"
 
 namespace riffle::RIFFLE_BACKEND {
 namespace {
 
-// Calls `step.operator()<Reader>()` with the counter reader for `stride`.
-template <typename Step>
-RIFFLE_INLINE void WithCounterReader(uint64_t stride, Step step) {
-  if (stride == WindowReader<1>::kStride) return step.template operator()<WindowReader<1>>();
-  if (stride == WindowReader<2>::kStride) return step.template operator()<WindowReader<2>>();
-  if (stride == WindowReader<4>::kStride) return step.template operator()<WindowReader<4>>();
-  if (stride == WindowReader<8>::kStride) return step.template operator()<WindowReader<8>>();
-  return step.template operator()<ScanningReader>();
+// Up to this, a lane's scans are short enough to share the AES pipeline.
+constexpr uint64_t kMaxSharedScan = 4096;
+
+// Calls `walk.operator()<stride>()`, if a batch can walk a cache with that stride.
+template <typename Walk>
+RIFFLE_INLINE bool WithStride(uint64_t stride, Walk walk) {
+  if (stride == 512) return walk.template operator()<512>(), true;
+  if (stride == 1024) return walk.template operator()<1024>(), true;
+  if (stride == 2048) return walk.template operator()<2048>(), true;
+  if (stride == kMaxSharedScan) return walk.template operator()<kMaxSharedScan>(), true;
+  return false;
 }
 
-size_t CollectLive(const CachedLanes& lanes, LiveLane* out) {
-  size_t live = 0;
+// Runs `kWalk` on the lanes that are not alone below the cached levels.
+template <auto kWalk>
+void WalkUncached(BitStream& stream, const PermutationView& view, CachedLanes& lanes) {
+  LiveLane live[kLanes];
+  size_t count = 0;
   for (size_t i = 0; i < lanes.count; ++i) {
-    out[live] = {lanes.partitions[i], &lanes.positions[i]};
-    live += static_cast<size_t>(lanes.partitions[i].length > 1);
+    live[count] = {{lanes.starts[i], lanes.lengths[i]}, &lanes.positions[i]};
+    count += static_cast<size_t>(lanes.lengths[i] > 1);
   }
-  return live;
+  kWalk(stream, view.n, view.cached_levels * view.n, live, count);
 }
 
 void PermuteLanes(BitStream& stream, const PermutationView& view, CachedLanes& lanes) {
-  for (size_t depth = 0; depth < view.cached_levels; ++depth) {
-    const CachedLevel& level = view.levels[depth];
-    WithCounterReader(level.stride, [&]<typename Reader>() {
-      PermuteCachedLevel<Reader>(stream, level, depth * view.n, lanes,
-                                 depth + 1 < view.cached_levels ? &level + 1 : nullptr, view.n);
-    });
-    if (stream.interrupted()) return;
+  if (view.cached_levels > 0) {
+    WithStride(view.levels[0].stride,
+               [&]<uint64_t kStride>() { CachedPermute<kStride>(stream, view, lanes).Run(); });
   }
-  LiveLane live[kLanes];
-  PermuteUncached(stream, view.n, view.cached_levels * view.n, live, CollectLive(lanes, live));
-}
-
-void UnpermuteLanesFrom(size_t depth, BitStream& stream, const PermutationView& view,
-                        CachedLanes& lanes) {
-  const uint64_t base = depth * view.n;
-  if (depth == view.cached_levels) {
-    LiveLane live[kLanes];
-    return UnpermuteUncached(stream, view.n, base, live, CollectLive(lanes, live));
-  }
-  const CachedLevel& level = view.levels[depth];
-  Trail trail;
-  FollowEdges(level, base, lanes, trail);
-  UnpermuteLanesFrom(depth + 1, stream, view, lanes);
-  if (stream.interrupted()) return;
-  WithCounterReader(level.stride, [&]<typename Reader>() {
-    UnpermuteCachedLevel<Reader>(stream, level, base, view.n >> depth, trail, lanes);
-  });
+  WalkUncached<PermuteUncached>(stream, view, lanes);
 }
 
 void UnpermuteLanes(BitStream& stream, const PermutationView& view, CachedLanes& lanes) {
-  UnpermuteLanesFrom(0, stream, view, lanes);
+  if (view.cached_levels == 0) return WalkUncached<UnpermuteUncached>(stream, view, lanes);
+  WithStride(view.levels[0].stride, [&]<uint64_t kStride>() {
+    CachedUnpermute<kStride> walk(stream, view, lanes);
+    walk.GoDown();
+    WalkUncached<UnpermuteUncached>(stream, view, lanes);
+    if (!stream.interrupted()) walk.Climb();
+  });
 }
 
 template <auto kWalk>
 void WalkInGroups(BitStream& stream, const PermutationView& view, uint64_t* values, size_t count) {
   for (size_t done = 0; done < count && !stream.interrupted(); done += kLanes) {
-    CachedLanes lanes;
-    lanes.count = count - done < kLanes ? count - done : kLanes;
-    lanes.positions = values + done;
-    for (size_t i = 0; i < lanes.count; ++i) {
-      lanes.partitions[i] = {0, view.n};
-      lanes.nodes[i] = 0;
-    }
+    const size_t now = count - done < kLanes ? count - done : kLanes;
+    CachedLanes lanes(view.n, values + done, now);
     kWalk(stream, view, lanes);
+    for (size_t i = 0; i < now; ++i) values[done + i] = lanes.positions[i];
   }
 }
 
@@ -85,13 +72,10 @@ __attribute__((noinline)) void WalkOneByOne(BitStream& stream, const Permutation
   }
 }
 
-// Lanes pay when there are several, and their scans are short enough to share
-// the AES pipeline. They also take the strides that are too long for LoneWalk.
 bool WalksAlone(const PermutationView& view, size_t count) {
-  const bool is_cached = view.cached_levels > 0;
-  const uint64_t scan = is_cached ? view.levels[0].stride : view.n;
-  if (is_cached && scan > LoneWalk::kMaxStride) return false;
-  return count <= 2 || scan > WindowReader<8>::kStride;
+  if (count <= 2) return true;
+  if (view.cached_levels == 0) return view.n > kMaxSharedScan;
+  return !WithStride(view.levels[0].stride, []<uint64_t>() {});
 }
 
 template <auto kLoneWalk, auto kGroupWalk>

@@ -22,6 +22,8 @@ struct Partition {
   uint64_t start;
   uint64_t length;
 
+  RIFFLE_INLINE uint64_t end() const { return start + length; }
+
   // The next level's partition for the values whose bit is `bit`. Zeros go first.
   RIFFLE_INLINE Partition Child(uint64_t bit, uint64_t ones) const {
     return {start + ((length - ones) & Spread(bit)), Matches(FlipFor(bit), ones, length)};
@@ -46,32 +48,6 @@ RIFFLE_INLINE void Descend(const Split& split, Partition& partition, uint64_t& p
   partition = partition.Child(split.bit, split.ones);
   position = partition.start + rank;
 }
-
-// One copy of the gathering loop serves every size of window.
-__attribute__((noinline)) inline void FillPairs(const BitStream& stream, const uint64_t* blocks,
-                                                size_t count, uint64_t* words) {
-  stream.Gather(count, [blocks](size_t i) { return blocks[i]; }, words);
-}
-
-// kPairs consecutive pairs of blocks for each lane.
-template <size_t kPairs>
-class LaneWindows {
- public:
-  RIFFLE_INLINE void Place(size_t lane, uint64_t first_block) {
-    RIFFLE_UNROLL
-    for (size_t i = 0; i < kPairs; ++i) blocks_[lane * kPairs + i] = first_block + i * kPairBlocks;
-  }
-  RIFFLE_INLINE void Fill(const BitStream& stream, size_t lanes) {
-    FillPairs(stream, blocks_, lanes * kPairs, words_);
-  }
-  RIFFLE_INLINE const uint64_t* words(size_t lane) const {
-    return words_ + lane * kPairs * kPairWords;
-  }
-
- private:
-  alignas(64) uint64_t words_[kLanes * kPairs * kPairWords];
-  uint64_t blocks_[kLanes * kPairs];
-};
 
 }  // namespace riffle::RIFFLE_BACKEND
 

@@ -74,15 +74,41 @@ inline uint64_t UnpermuteInWord(const BitStream& stream, uint64_t n, uint64_t fi
   return rank;
 }
 
+// The same idea a little earlier: four levels of a partition that fits in a window.
+struct WindowLevels {
+  static constexpr size_t kCount = 4;
+  static constexpr size_t kPairs = 3;
+  static constexpr uint64_t kMaxLength = Window<kPairs>::kBits - kAesBlockBits;
+
+  RIFFLE_INLINE static void Permute(const BitStream& stream, uint64_t n, uint64_t base,
+                                    Partition& partition, uint64_t& position) {
+    const uint64_t start = partition.start;
+    const auto first_block = [=](size_t level) { return (base + level * n + start) / kAesBlockBits; };
+    alignas(64) uint64_t words[kCount * Window<kPairs>::kWords];
+    stream.Gather(
+        kCount * kPairs,
+        [=](size_t i) { return first_block(i / kPairs) + i % kPairs * kPairBlocks; }, words);
+    RIFFLE_UNROLL
+    for (size_t level = 0; level < kCount; ++level) {
+      const Window<kPairs> window(words + level * Window<kPairs>::kWords);
+      const uint64_t shift = base + level * n - first_block(level) * kAesBlockBits;
+      const uint64_t at_start = window.Rank(shift + partition.start);
+      Descend({window.IsMatch(shift + position), window.Rank(shift + position) - at_start,
+               window.Rank(shift + partition.end()) - at_start},
+              partition, position);
+    }
+  }
+};
+
 // The paper's Figure 2, from the level at `base`.
 inline uint64_t PermuteAloneUncached(BitStream& stream, uint64_t n, uint64_t base,
                                      Partition partition, uint64_t position, const Room& room) {
-  for (; partition.length > LastLevels::kMaxLength; base += n) {
+  for (; partition.length > WindowLevels::kMaxLength; base += n) {
     const uint64_t start = base + partition.start;
     const uint64_t end = start + partition.length;
     if (!room.Holds(start, end)) {
       const uint64_t x = position - partition.start;
-      Descend(LongReader(stream).SplitAt(0, start, partition.length, x), partition, position);
+      Descend(LongReader(stream, base).SplitAt(0, partition, x), partition, position);
       if (stream.interrupted()) return 0;
       continue;
     }
@@ -91,6 +117,9 @@ inline uint64_t PermuteAloneUncached(BitStream& stream, uint64_t n, uint64_t bas
     Descend({stretch.Bit(base + position), stretch.Rank(base + position) - at_start,
              stretch.Rank(end) - at_start},
             partition, position);
+  }
+  for (; partition.length > LastLevels::kMaxLength; base += WindowLevels::kCount * n) {
+    WindowLevels::Permute(stream, n, base, partition, position);
   }
   return partition.start + PermuteInWord(stream, n, base + partition.start, partition.length,
                                          position - partition.start);
@@ -111,7 +140,7 @@ inline uint64_t UnpermuteAloneUncached(BitStream& stream, uint64_t n, uint64_t b
     const uint64_t bit = partition.BitLeadingTo(position, ones);
     const Partition child = partition.Child(bit, ones);
     const uint64_t below = UnpermuteAloneUncached(stream, n, base + n, child, position, room);
-    return partition.start + LongReader(stream).Select(0, start, partition.length, FlipFor(bit),
+    return partition.start + LongReader(stream, base).Select(0, partition, FlipFor(bit),
                                                        below - child.start, child.length);
   }
   const Stretch stretch(stream, start, end, room);

@@ -1,8 +1,10 @@
 // The walk of one value through the cached levels.
 //
 // With no other lane to work on, a read from main memory costs more than a scan
-// of a hundred blocks. So this walk skips the finest counters. The coarse ones
-// are more often in the CPU's caches, and it can guess a level ahead which it needs.
+// of a hundred blocks. So this walk divides a level into *cells* of several
+// strides, and reads only the counter in the middle of each. Those counters all
+// come from one increment. They lie together in memory, so a rough guess at a
+// position some levels ahead is enough to prefetch the right cache line.
 
 #ifndef RIFFLE_CORE_FASTPRP_LONE_WALK_H_
 #define RIFFLE_CORE_FASTPRP_LONE_WALK_H_
@@ -16,37 +18,36 @@
 
 namespace riffle::RIFFLE_BACKEND {
 
+// The ones from the level's origin to `position`, and the bit there.
+inline BitStream::Prefix RankByScan(BitStream& stream, const CachedLevel& level,
+                                    uint64_t position) {
+  const uint64_t index = (position - level.origin + level.stride / 2) / level.stride;
+  const uint64_t anchor = level.origin + index * level.stride;
+  BitStream::Prefix prefix;
+  if (anchor <= position) {
+    prefix = stream.CountFromBlock(anchor / kAesBlockBits, position);
+  } else {
+    prefix = stream.CountInBlock(position);
+    prefix.ones -= stream.CountFromBlock(position / kAesBlockBits, anchor).ones;
+  }
+  prefix.ones += level.OnesBeforeCounter(index);
+  return prefix;
+}
+
 class LoneWalk {
  public:
-  static constexpr uint64_t kMaxStride = 1 << 17;
-
-  // The stride of the view's cache, if it has one, is at most kMaxStride.
   LoneWalk(BitStream& stream, const PermutationView& view)
       : stream_(stream), n_(view.n), levels_(view.levels) {
     if (view.cached_levels == 0) return;
-    coarse_stride_ = levels_[0].stride;
-    for (; coarse_stride_ < kCoarseStride; coarse_stride_ *= 2) spacing_ *= 2;
-    while (depth_ < view.cached_levels && coarse_stride_ << depth_ < n_) ++depth_;
+    cell_ = levels_[0].stride;
+    for (; cell_ < kMinCell; cell_ *= 2) strides_per_cell_ *= 2;
+    // Each halving of the stride added a level.
+    const size_t finer = __builtin_ctzll(strides_per_cell_);
+    depth_ = view.cached_levels > finer ? view.cached_levels - finer : 0;
   }
 
   uint64_t Permute(uint64_t position) {
-    Partition partition = {0, n_};
-    uint64_t node = 0;
-    for (size_t depth = 0; depth < depth_; ++depth) {
-      if (depth + kLookahead < depth_) {
-        const int32_t* const descendants = levels_[depth + kLookahead].edges + (node << kLookahead);
-        __builtin_prefetch(descendants);
-        __builtin_prefetch(descendants + (1 << kLookahead));
-      }
-      const CachedLevel& level = levels_[depth];
-      const uint64_t here = depth * n_ + position;
-      const Ends ends = EndsOf(depth, node, partition);
-      if (depth + 1 < depth_) PrefetchNextCounter(depth, ends, here);
-      const BitStream::Prefix prefix = Rank(level, here);
-      Descend({prefix.next_bit, prefix.ones - ends.start.ones, ends.ones()}, partition, position);
-      node = 2 * node + prefix.next_bit;
-    }
-    return PermuteAloneUncached(stream_, n_, depth_ * n_, partition, position, room());
+    return HasMiddleArrays() ? PermuteWith<true>(position) : PermuteWith<false>(position);
   }
 
   uint64_t Unpermute(uint64_t position) {
@@ -69,12 +70,14 @@ class LoneWalk {
   }
 
  private:
-  static constexpr uint64_t kCoarseStride = 4096;
+  static constexpr uint64_t kMinCell = 4096;
   // How many levels ahead edges are fetched. A node's descendants there fill a cache line.
-  static constexpr size_t kLookahead = 4;
+  static constexpr size_t kEdgesAhead = 4;
+  // The same for counters. Each level more doubles the lines to fetch.
+  static constexpr size_t kCountersAhead = 3;
   static constexpr size_t kMaxDepth = 36;
-  // Enough for all the uncached levels at once, from a partition of kMaxStride bits.
-  static constexpr size_t kRoomPairs = 2 * kMaxStride / kPairBits + 64;
+  // Enough for all the uncached levels at once, from a partition of 2^17 bits.
+  static constexpr size_t kRoomPairs = (2 << 17) / kPairBits + 64;
 
   // A position, and the ones from the level's origin to it.
   struct Anchor {
@@ -109,63 +112,94 @@ class LoneWalk {
             {end, levels_[depth].OnesBeforeEdge(node + 1, end)}};
   }
 
-  // The index of the nearest coarse counter, or else of the level's last counter.
-  RIFFLE_INLINE uint64_t CoarseIndex(const CachedLevel& level, uint64_t offset) const {
-    offset += coarse_stride_ / 2;
-    // Dividing by the constant is only a shift.
-    const uint64_t index = spacing_ * (coarse_stride_ == kCoarseStride ? offset / kCoarseStride
-                                                                       : offset / coarse_stride_);
+  // Dividing by the constant is only a shift.
+  RIFFLE_INLINE uint64_t Cells(uint64_t bits) const {
+    return cell_ == kMinCell ? bits / kMinCell : bits / cell_;
+  }
+
+  // The index of the counter to scan from. If a cell is one stride, it is the nearest.
+  RIFFLE_INLINE uint64_t CounterFor(const CachedLevel& level, uint64_t offset) const {
+    const uint64_t index = strides_per_cell_ == 1
+                               ? Cells(offset + cell_ / 2)
+                               : Cells(offset) * strides_per_cell_ + strides_per_cell_ / 2;
     return index < level.last_counter ? index : level.last_counter;
   }
-  RIFFLE_INLINE Anchor CoarseCounter(const CachedLevel& level, uint64_t offset) const {
-    const uint64_t index = CoarseIndex(level, offset);
+  RIFFLE_INLINE static Anchor AtCounter(const CachedLevel& level, uint64_t index) {
     return {level.origin + index * level.stride, level.OnesBeforeCounter(index)};
+  }
+
+  // Whether cells have kMinCell bits, and each level has their middle counters in
+  // an array of their own. That holds for any cache that has grown this fine.
+  RIFFLE_INLINE bool HasMiddleArrays() const {
+    return depth_ > 0 && cell_ == kMinCell && strides_per_cell_ > 1 &&
+           MiddleArray() < levels_[depth_ - 1].halvings;
+  }
+  RIFFLE_INLINE uint64_t MiddleArray() const { return __builtin_ctzll(strides_per_cell_ / 2); }
+
+  template <bool kHasMiddleArrays>
+  RIFFLE_INLINE uint64_t PermuteWith(uint64_t position) {
+    Partition partition = {0, n_};
+    uint64_t node = 0;
+    for (size_t depth = 0; depth < depth_; ++depth) {
+      const uint64_t here = depth * n_ + position;
+      const auto [ones, bit] =
+          kHasMiddleArrays ? RankInHalfCell(levels_[depth], here) : Rank(levels_[depth], here);
+      if (!kHasMiddleArrays && stream_.interrupted()) return 0;
+      const Ends ends = EndsOf(depth, node, partition);
+      if (depth + kEdgesAhead < depth_) {
+        const int32_t* const edges = levels_[depth + kEdgesAhead].edges + (node << kEdgesAhead);
+        __builtin_prefetch(edges);
+        __builtin_prefetch(edges + (1 << kEdgesAhead));
+      }
+      if (kHasMiddleArrays && depth + kCountersAhead < depth_) {
+        PrefetchCounters(depth + kCountersAhead, partition, position, bit);
+      }
+      Descend({bit, ones - ends.start.ones, ends.ones()}, partition, position);
+      node = 2 * node + bit;
+    }
+    return PermuteAloneUncached(stream_, n_, depth_ * n_, partition, position, room());
+  }
+
+  // Rank by the middle arrays. The whole half costs less than a mispredicted branch.
+  RIFFLE_INLINE BitStream::Prefix RankInHalfCell(const CachedLevel& level, uint64_t here) {
+    constexpr uint64_t kHalf = kMinCell / 2;
+    const uint64_t cell = (here - level.origin) / kMinCell;
+    const uint64_t middle = cell * kMinCell + kHalf;
+    const uint64_t at_middle = middle / 2 +
+                               level.directory[middle >> CachedLevel::kDirectoryShift] +
+                               level.arrays[MiddleArray()][cell];
+    const uint64_t begin = here / kHalf * kHalf;
+    const Stretch half(stream_, begin, begin + kHalf - 1, room());
+    const uint64_t is_first_half = Spread(1 - here / kHalf % 2);
+    return {at_middle + half.Rank(here) - (half.AllMatches(0) & is_first_half), half.Bit(here)};
   }
 
   // The ones from the level's origin to `here`, and the bit there.
   RIFFLE_INLINE BitStream::Prefix Rank(const CachedLevel& level, uint64_t here) {
-    constexpr uint64_t kHalf = kCoarseStride / 2;
-    const uint64_t offset = here - level.origin;
-    if (coarse_stride_ == kCoarseStride && offset + kHalf <= level.last_counter * level.stride) {
-      // The whole half stride costs less than a mispredicted branch.
-      const uint64_t begin =
-          (level.origin + offset / kHalf * kHalf) / kAesBlockBits * kAesBlockBits;
-      const Stretch half(stream_, begin, begin + kHalf - 1, room());
-      const uint64_t at_counter =
-          level.OnesBeforeCounter((offset + kHalf) / kCoarseStride * spacing_);
-      return {at_counter + half.Rank(here) - (half.AllMatches(0) & Spread(offset / kHalf % 2)),
-              half.Bit(here)};
-    }
-    const Anchor anchor = CoarseCounter(level, offset);
-    const Stretch stretch(stream_, here < anchor.position ? here : anchor.position,
-                          here < anchor.position ? anchor.position : here, room());
+    const Anchor anchor = AtCounter(level, CounterFor(level, here - level.origin));
+    const uint64_t begin = here < anchor.position ? here : anchor.position;
+    const uint64_t end = here < anchor.position ? anchor.position : here;
+    if (!room().Holds(begin, end)) return RankByScan(stream_, level, here);
+    const Stretch stretch(stream_, begin, end, room());
     return {anchor.ones + stretch.Rank(here) - stretch.Rank(anchor.position), stretch.Bit(here)};
   }
 
-  // The ones in the partition before `here`, to within a thousand or so.
-  RIFFLE_INLINE static uint64_t EstimateOnesBefore(const CachedLevel& level, const Ends& ends,
-                                                   uint64_t here) {
-    constexpr int kShift = CachedLevel::kDirectoryShift;
-    if ((ends.end.position - ends.start.position) >> (kShift - 1) == 0) {
-      return (here - ends.start.position) / 2;
+  // A partition's descendants at `depth` divide it almost evenly, and a value keeps
+  // roughly its relative place in each. Its next `bit` rules out half of them.
+  RIFFLE_INLINE void PrefetchCounters(size_t depth, const Partition& partition, uint64_t position,
+                                      uint64_t bit) const {
+    const int16_t* const counters = levels_[depth].arrays[MiddleArray()];
+    const uint64_t share = partition.length >> kCountersAhead;
+    uint64_t offset = depth * n_ - levels_[depth].origin + partition.start +
+                      (partition.length / 2 & Spread(bit)) +
+                      ((position - partition.start) >> kCountersAhead);
+    RIFFLE_UNROLL
+    for (size_t i = 0; i < (1 << kCountersAhead) / 2; ++i, offset += share) {
+      __builtin_prefetch(counters + offset / kMinCell);
     }
-    const uint64_t offset = here - level.origin;
-    const uint64_t nearest = (offset + (1 << (kShift - 1))) >> kShift;
-    const uint64_t last = (ends.end.position - level.origin) >> kShift;
-    return offset / 2 + level.directory[nearest < last ? nearest : last] - ends.start.ones;
   }
 
-  // Below `here` there are two likely counters, one for each value of its bit.
-  RIFFLE_INLINE void PrefetchNextCounter(size_t depth, const Ends& ends, uint64_t here) const {
-    const CachedLevel& next = levels_[depth + 1];
-    const uint64_t ones_before = EstimateOnesBefore(levels_[depth], ends, here);
-    const uint64_t if_zero = here - ones_before;
-    const uint64_t if_one = ends.end.position - ends.ones() + ones_before;
-    __builtin_prefetch(next.Counter(CoarseIndex(next, if_zero + n_ - next.origin)));
-    __builtin_prefetch(next.Counter(CoarseIndex(next, if_one + n_ - next.origin)));
-  }
-
-  // A partition's descendants divide it almost evenly, which predicts the path.
+  // For the same reason, a final position predicts the path.
   void PrefetchEdges(size_t depth, uint64_t node, const Partition& partition,
                      uint64_t final_position) const {
     const size_t below = depth_ - depth;
@@ -186,9 +220,9 @@ class LoneWalk {
     if (depth > 0) {
       const CachedLevel& above = levels_[depth - 1];
       const uint64_t next_guess = Guess(above, steps[depth - 1], level.origin + guess - depth * n_);
-      __builtin_prefetch(above.Counter(CoarseIndex(above, next_guess)));
+      __builtin_prefetch(above.Counter(CounterFor(above, next_guess)));
     }
-    const Anchor anchor = CoarseCounter(level, guess);
+    const Anchor anchor = AtCounter(level, CounterFor(level, guess));
     const auto distance = static_cast<int64_t>(rank - anchor.Rank(level, flip));
     const uint64_t is_backward = distance >> 63;
     const uint64_t matches = (distance ^ is_backward) - is_backward;
@@ -221,11 +255,10 @@ class LoneWalk {
   BitStream& stream_;
   uint64_t n_;
   const CachedLevel* levels_;
-  // The cached levels whose partitions are longer than the coarse stride.
+  // The cached levels whose partitions are longer than a cell.
   size_t depth_ = 0;
-  // Every `spacing_`th counter is coarse.
-  uint64_t spacing_ = 1;
-  uint64_t coarse_stride_ = 0;
+  uint64_t cell_ = 0;
+  uint64_t strides_per_cell_ = 1;
   alignas(64) uint64_t words_[kRoomPairs * kPairWords];
   uint32_t totals_[kRoomPairs];
 };

@@ -5,10 +5,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 
 #include "core/fastprp/bit_stream.h"
 #include "core/fastprp/lanes.h"
+#include "core/fastprp/tape.h"
 
 namespace riffle::RIFFLE_BACKEND {
 
@@ -18,116 +18,134 @@ struct LiveLane {
   uint64_t* position;
 };
 
-// A *partition reader* answers questions about every lane's partition at one
-// level. `start` is the partition's place in the stream; x is relative to it.
+// A *partition reader* is made for every lane's partition in the level at
+// `base`. It answers these, where x counts from the partition's start:
 //
-//   Request(lane, start)   Then Fill(count), once for all lanes, and then:
-//   Ones(lane, start, length)
-//   SplitAt(lane, start, length, x)
-//   Select(lane, start, length, flip, rank, matches)   The x of the match that
-//                          has `rank` before it, of `matches` in all.
+//   Ones(lane, partition)
+//   SplitAt(lane, partition, x)
+//   Select(lane, partition, flip, rank, matches)   The x of the match that has
+//                          `rank` before it, of `matches` in all.
 
 // For long partitions.
 class LongReader {
  public:
-  explicit LongReader(BitStream& stream) : stream_(stream) {}
+  LongReader(BitStream& stream, uint64_t base, const LiveLane* /*lanes*/ = nullptr,
+             size_t /*count*/ = 0)
+      : stream_(stream), base_(base) {}
 
-  void Request(size_t /*lane*/, uint64_t /*start*/) const {}
-  void Fill(size_t /*count*/) const {}
-  uint64_t Ones(size_t /*lane*/, uint64_t start, uint64_t length) const {
-    return stream_.CountOnes(start, start + length);
+  uint64_t Ones(size_t /*lane*/, Partition partition) const {
+    return stream_.CountOnes(base_ + partition.start, base_ + partition.end());
   }
-  Split SplitAt(size_t /*lane*/, uint64_t start, uint64_t length, uint64_t x) const {
+  Split SplitAt(size_t /*lane*/, Partition partition, uint64_t x) const {
+    const uint64_t start = base_ + partition.start;
     const uint64_t before_start = stream_.CountInBlock(start).ones;
     const uint64_t before_x = stream_.CountInBlock(start + x).ones;
     const BitStream::Prefix left = stream_.CountFromBlock(start / kAesBlockBits, start + x);
     const BitStream::Prefix right =
-        stream_.CountFromBlock((start + x) / kAesBlockBits, start + length);
+        stream_.CountFromBlock((start + x) / kAesBlockBits, start + partition.length);
     const uint64_t ones_before = left.ones - before_start;
     return {left.next_bit, ones_before, ones_before + right.ones - before_x};
   }
-  uint64_t Select(size_t /*lane*/, uint64_t start, uint64_t length, uint64_t flip, uint64_t rank,
-                  uint64_t matches) const {
+  __attribute__((noinline)) uint64_t Select(size_t /*lane*/, Partition partition, uint64_t flip,
+                                            uint64_t rank, uint64_t matches) const {
     if (stream_.interrupted()) return 0;
-    const Search search = rank < matches / 2
-                              ? Search{start, static_cast<int64_t>(rank)}
-                              : Search{start + length, static_cast<int64_t>(rank - matches)};
+    const uint64_t start = base_ + partition.start;
+    const Search search =
+        rank < matches / 2 ? Search{start, static_cast<int64_t>(rank)}
+                           : Search{start + partition.length, static_cast<int64_t>(rank - matches)};
     return stream_.Select(flip, search) - start;
   }
 
  private:
   BitStream& stream_;
+  uint64_t base_;
 };
 
-// For partitions that fit in a window wherever they start in its first block.
-template <size_t kPairs>
+// Every lane's partition on one tape.
+template <size_t kBlocks>
+struct TapedPartitions {
+  RIFFLE_INLINE typename Tape<kBlocks>::Writer Write(uint64_t base, const LiveLane* lanes,
+                                                     size_t count) {
+    typename Tape<kBlocks>::Writer writer(tape);
+    for (size_t i = 0; i < count; ++i) {
+      const uint64_t start = base + lanes[i].partition.start;
+      const uint64_t lead = start % kAesBlockBits;
+      const uint64_t blocks = (lead + lanes[i].partition.length - 1) / kAesBlockBits + 1;
+      starts[i] = writer.Append(start / kAesBlockBits, blocks) + lead;
+    }
+    return writer;
+  }
+
+  uint32_t starts[kLanes];
+  Tape<kBlocks> tape;
+};
+
+// For partitions that fit in kBlocks wherever they start in the first.
+template <size_t kBlocks>
 class ShortReader {
  public:
-  static constexpr uint64_t kMaxLength = Window<kPairs>::kBits - kAesBlockBits;
+  static constexpr uint64_t kMaxLength = (kBlocks - 1) * kAesBlockBits;
 
-  explicit ShortReader(BitStream& stream) : stream_(stream) {}
-
-  RIFFLE_INLINE void Request(size_t lane, uint64_t start) {
-    windows_.Place(lane, start / kAesBlockBits);
-  }
-  RIFFLE_INLINE void Fill(size_t count) { windows_.Fill(stream_, count); }
-  RIFFLE_INLINE uint64_t Ones(size_t lane, uint64_t start, uint64_t length) const {
-    return SplitAt(lane, start, length, 0).ones;
-  }
-  RIFFLE_INLINE Split SplitAt(size_t lane, uint64_t start, uint64_t length, uint64_t x) const {
-    const Window<kPairs> window(windows_.words(lane));
-    const uint64_t offset = start % kAesBlockBits;
-    const uint64_t before = window.Rank(offset);
-    return {window.IsMatch(offset + x), window.Rank(offset + x) - before,
-            window.Rank(offset + length) - before};
-  }
-  RIFFLE_INLINE uint64_t Select(size_t lane, uint64_t start, uint64_t /*length*/, uint64_t flip,
-                                uint64_t rank, uint64_t /*matches*/) const {
-    const Window<kPairs> window(windows_.words(lane), flip);
-    const uint64_t offset = start % kAesBlockBits;
-    return window.Select(window.Rank(offset) + rank) - offset;
+  RIFFLE_INLINE ShortReader(BitStream& stream, uint64_t base, const LiveLane* lanes, size_t count)
+      : fallback_(stream, base) {
+    taped_.tape.Fill(stream, taped_.Write(base, lanes, count));
   }
 
- protected:
-  const uint64_t* words(size_t lane) const { return windows_.words(lane); }
+  RIFFLE_INLINE uint64_t Ones(size_t lane, Partition partition) const {
+    return SplitAt(lane, partition, 0).ones;
+  }
+  RIFFLE_INLINE Split SplitAt(size_t lane, Partition partition, uint64_t x) const {
+    const Tape<kBlocks>& tape = taped_.tape;
+    const uint64_t start = taped_.starts[lane];
+    const uint64_t before = tape.Rank(start);
+    return {tape.Bit(start + x), tape.Rank(start + x) - before,
+            tape.Rank(start + partition.length) - before};
+  }
+  RIFFLE_INLINE uint64_t Select(size_t lane, Partition partition, uint64_t flip, uint64_t rank,
+                                uint64_t matches) const {
+    const Tape<kBlocks>& tape = taped_.tape;
+    const uint64_t start = taped_.starts[lane];
+    // Half of all bits match, so the match should be in the middle word searched.
+    const uint64_t guess = start + (2 * rank < partition.length ? 2 * rank : partition.length);
+    const uint64_t from = ((guess < 64 ? 64 : guess) - 64) / 64 * 64;
+    const uint64_t leapt = Matches(flip, tape.RankAtWord(from) - tape.Rank(start), from - start);
+    const uint64_t found = tape.Select(flip, from, rank - leapt);
+    if (found == Tape<kBlocks>::kNowhere) [[unlikely]] {
+      return fallback_.Select(lane, partition, flip, rank, matches);
+    }
+    return from + found - start;
+  }
 
  private:
-  const BitStream& stream_;
-  LaneWindows<kPairs> windows_;
+  LongReader fallback_;
+  TapedPartitions<kBlocks> taped_;
 };
 
-// The 57 or more bits that one load holds, from `offset` on.
-RIFFLE_INLINE uint64_t BitsFrom(const uint64_t* words, uint64_t offset) {
-  uint64_t bits;
-  std::memcpy(&bits, reinterpret_cast<const char*>(words) + offset / 8, sizeof(bits));
-  return bits >> offset % 8;
-}
-
 // For the last levels, whose partitions fit in a register.
-class WordReader : private ShortReader<1> {
+class WordReader {
  public:
   static constexpr uint64_t kMaxLength = 57;
 
-  using ShortReader::Fill;
-  using ShortReader::Request;
-  using ShortReader::ShortReader;
+  RIFFLE_INLINE WordReader(BitStream& stream, uint64_t base, const LiveLane* lanes, size_t count) {
+    taped_.tape.FillUncounted(stream, taped_.Write(base, lanes, count));
+  }
 
-  RIFFLE_INLINE uint64_t Ones(size_t lane, uint64_t start, uint64_t length) const {
-    return Popcount(LowBits(Bits(lane, start), length));
+  RIFFLE_INLINE uint64_t Ones(size_t lane, Partition partition) const {
+    return Popcount(LowBits(Bits(lane), partition.length));
   }
-  RIFFLE_INLINE Split SplitAt(size_t lane, uint64_t start, uint64_t length, uint64_t x) const {
-    const uint64_t bits = Bits(lane, start);
-    return {bits >> x & 1, Popcount(LowBits(bits, x)), Popcount(LowBits(bits, length))};
+  RIFFLE_INLINE Split SplitAt(size_t lane, Partition partition, uint64_t x) const {
+    const uint64_t bits = Bits(lane);
+    return {bits >> x & 1, Popcount(LowBits(bits, x)), Popcount(LowBits(bits, partition.length))};
   }
-  RIFFLE_INLINE uint64_t Select(size_t lane, uint64_t start, uint64_t /*length*/, uint64_t flip,
-                                uint64_t rank, uint64_t /*matches*/) const {
-    return SelectInWord(Bits(lane, start) ^ flip, rank);
+  RIFFLE_INLINE uint64_t Select(size_t lane, Partition /*partition*/, uint64_t flip, uint64_t rank,
+                                uint64_t /*matches*/) const {
+    return SelectInWord(Bits(lane) ^ flip, rank);
   }
 
  private:
-  RIFFLE_INLINE uint64_t Bits(size_t lane, uint64_t start) const {
-    return BitsFrom(words(lane), start % kAesBlockBits);
-  }
+  RIFFLE_INLINE uint64_t Bits(size_t lane) const { return taped_.tape.Bits(taped_.starts[lane]); }
+
+  TapedPartitions<2> taped_;
 };
 
 // Calls `step.operator()<Reader>()` with the cheapest reader that suits all lanes.
@@ -138,11 +156,9 @@ RIFFLE_INLINE void WithPartitionReader(const LiveLane* lanes, size_t count, Step
     longest = lanes[i].partition.length > longest ? lanes[i].partition.length : longest;
   }
   if (longest <= WordReader::kMaxLength) return step.template operator()<WordReader>();
-  if (longest <= ShortReader<1>::kMaxLength) return step.template operator()<ShortReader<1>>();
-  if (longest <= ShortReader<2>::kMaxLength) return step.template operator()<ShortReader<2>>();
-  if (longest <= ShortReader<3>::kMaxLength) return step.template operator()<ShortReader<3>>();
-  if (longest <= ShortReader<5>::kMaxLength) return step.template operator()<ShortReader<5>>();
-  if (longest <= ShortReader<9>::kMaxLength) return step.template operator()<ShortReader<9>>();
+  if (longest <= ShortReader<4>::kMaxLength) return step.template operator()<ShortReader<4>>();
+  if (longest <= ShortReader<10>::kMaxLength) return step.template operator()<ShortReader<10>>();
+  if (longest <= ShortReader<20>::kMaxLength) return step.template operator()<ShortReader<20>>();
   return step.template operator()<LongReader>();
 }
 
@@ -150,14 +166,11 @@ RIFFLE_INLINE void WithPartitionReader(const LiveLane* lanes, size_t count, Step
 template <typename Reader>
 __attribute__((noinline)) size_t PermuteLevel(BitStream& stream, uint64_t base, LiveLane* lanes,
                                               size_t count) {
-  Reader reader(stream);
-  for (size_t i = 0; i < count; ++i) reader.Request(i, base + lanes[i].partition.start);
-  reader.Fill(count);
+  const Reader reader(stream, base, lanes, count);
   size_t live = 0;
   for (size_t i = 0; i < count; ++i) {
     auto [partition, position] = lanes[i];
-    Descend(
-        reader.SplitAt(i, base + partition.start, partition.length, *position - partition.start),
+    Descend(reader.SplitAt(i, partition, *position - partition.start),
         partition, *position);
     lanes[live] = {partition, position};
     live += static_cast<size_t>(partition.length > 1);
@@ -182,16 +195,14 @@ inline void UnpermuteUncached(BitStream& stream, uint64_t n, uint64_t base, cons
 template <typename Reader>
 __attribute__((noinline)) void UnpermuteLevel(BitStream& stream, uint64_t n, uint64_t base,
                                               const LiveLane* lanes, size_t count) {
-  Reader reader(stream);
-  for (size_t i = 0; i < count; ++i) reader.Request(i, base + lanes[i].partition.start);
-  reader.Fill(count);
+  const Reader reader(stream, base, lanes, count);
   uint64_t flips[kLanes];
   Partition children[kLanes];
   LiveLane live_children[kLanes];
   size_t live = 0;
   for (size_t i = 0; i < count; ++i) {
     const auto [partition, position] = lanes[i];
-    const uint64_t ones = reader.Ones(i, base + partition.start, partition.length);
+    const uint64_t ones = reader.Ones(i, partition);
     const uint64_t bit = partition.BitLeadingTo(*position, ones);
     const Partition child = partition.Child(bit, ones);
     flips[i] = FlipFor(bit);
@@ -204,7 +215,7 @@ __attribute__((noinline)) void UnpermuteLevel(BitStream& stream, uint64_t n, uin
   for (size_t i = 0; i < count; ++i) {
     const auto [partition, position] = lanes[i];
     *position =
-        partition.start + reader.Select(i, base + partition.start, partition.length, flips[i],
+        partition.start + reader.Select(i, partition, flips[i],
                                         *position - children[i].start, children[i].length);
   }
 }

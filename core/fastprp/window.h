@@ -5,6 +5,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <type_traits>
 
 #include "core/bits/word.h"
 
@@ -20,9 +22,18 @@ inline constexpr size_t kPipelinePairs = kPipelineBlocks / kPairBlocks;
 // stream so that the wanted bits, the *matches*, become ones.
 RIFFLE_INLINE uint64_t FlipFor(uint64_t wanted_bit) { return wanted_bit - 1; }
 
-// How many of `bits` bits, `ones` of them ones, are matches.
-RIFFLE_INLINE uint64_t Matches(uint64_t flip, uint64_t ones, uint64_t bits) {
+// How many of `bits` bits, `ones` of them ones, are matches. `Word` is uint64_t or a
+// vector of them.
+template <typename Word>
+RIFFLE_INLINE Word Matches(Word flip, std::type_identity_t<Word> ones, std::type_identity_t<Word> bits) {
   return ((ones ^ flip) - flip) + (bits & flip);
+}
+
+// The 57 or more bits that one load holds, from `offset` on.
+RIFFLE_INLINE uint64_t BitsFrom(const uint64_t* words, uint64_t offset) {
+  uint64_t bits;
+  std::memcpy(&bits, reinterpret_cast<const char*>(words) + offset / 8, sizeof(bits));
+  return bits >> offset % 8;
 }
 
 template <size_t kPairs>

@@ -1,0 +1,69 @@
+// What the batch walks through cached levels (the paper's section 4) share. Edges
+// give each partition's counts, so a level costs one scan, from the nearer counter.
+
+#ifndef RIFFLE_CORE_FASTPRP_CACHED_LANES_H_
+#define RIFFLE_CORE_FASTPRP_CACHED_LANES_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/bits/word_vector.h"
+#include "core/fastprp/bit_stream.h"
+#include "core/fastprp/cached_level.h"
+#include "core/fastprp/lanes.h"
+
+namespace riffle::RIFFLE_BACKEND {
+
+inline constexpr size_t kLanesPerVec = sizeof(WordVec) / sizeof(uint64_t);
+
+// A word for each lane. Arithmetic takes them a vector at a time.
+class LaneWords {
+ public:
+  RIFFLE_INLINE uint64_t& operator[](size_t lane) { return words_[lane]; }
+  RIFFLE_INLINE uint64_t operator[](size_t lane) const { return words_[lane]; }
+  RIFFLE_INLINE WordVec Load(size_t first) const { return LoadWords(words_ + first); }
+  RIFFLE_INLINE void Store(size_t first, WordVec vec) { StoreWords(vec, words_ + first); }
+
+ private:
+  alignas(sizeof(WordVec)) uint64_t words_[kLanes];
+};
+
+// The lanes of a batch, padded with zeros to whole vectors.
+struct CachedLanes {
+  RIFFLE_INLINE CachedLanes(uint64_t n, const uint64_t* values, size_t value_count)
+      : count((value_count + kLanesPerVec - 1) / kLanesPerVec * kLanesPerVec) {
+    for (size_t i = 0; i < count; ++i) {
+      positions[i] = i < value_count ? values[i] : 0;
+      starts[i] = nodes[i] = 0;
+      lengths[i] = n;
+    }
+  }
+
+  size_t count;
+  LaneWords positions;
+  // Each lane's partition, and that partition's number from the level's left.
+  LaneWords starts;
+  LaneWords lengths;
+  LaneWords nodes;
+};
+
+// Lanes prefetch a few at a time, between spells of other work. A prefetch that
+// misses the TLB holds up all that follows it, so lone ones hardly overlap; but
+// after a much longer burst, the reads still miss.
+struct Burst {
+  static constexpr size_t kSize = 12;
+
+  size_t first;
+  size_t end;
+};
+
+template <typename Action>
+RIFFLE_INLINE void ForEachBurst(size_t lanes, Action action) {
+  for (size_t first = 0; first < lanes; first += Burst::kSize) {
+    action(Burst{first, first + Burst::kSize < lanes ? first + Burst::kSize : lanes});
+  }
+}
+
+}  // namespace riffle::RIFFLE_BACKEND
+
+#endif  // RIFFLE_CORE_FASTPRP_CACHED_LANES_H_
