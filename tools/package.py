@@ -148,7 +148,9 @@ def write_tarball(folder: Path, tarball: Path) -> None:
         archive.add(folder, folder.name, filter=normalize)
 
 
-def package(programs: list[Path], prefix: Path, headers_prefix: Path, arch: str, output: Path) -> Path:
+def package(
+    programs: list[Path], prefix: Path, headers_prefix: Path, arch: str, output: Path
+) -> Path:
     for program in programs:
         check_machine(program, arch)
     libraries = find_libraries(programs, prefix)

@@ -31,8 +31,9 @@ int CheckAgainstReference(const EmittedFunction* table) {
   for (; table[count].call != nullptr; ++count) {
     const Sample& sample = samples.at(table[count].sample);
     std::vector<absl::uint128> values = sample.Probes();
-    for (int i = 0; i < 20; ++i)
+    for (int i = 0; i < 20; ++i) {
       values.push_back(absl::MakeUint128(random(), random()) & values[1]);
+    }
     for (const absl::uint128 value : values) {
       uint64_t halves[] = {absl::Uint128High64(value), absl::Uint128Low64(value)};
       table[count].call(halves);

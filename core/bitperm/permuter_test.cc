@@ -140,8 +140,9 @@ TEST(Permuter, PermutationsOfIndexBitsTakeFewSwaps) {
     const Sample order = Shuffled(index_bits, 1, random);
     const int complement = random() % (1 << index_bits);
     Sample sample = Identity(1 << index_bits);
-    for (int& source : sample.sources)
+    for (int& source : sample.sources) {
       source = static_cast<int>(order.Expected(source)) ^ complement;
+    }
     ASSERT_OK_AND_ASSIGN(const Permuter permuter,
                          Permuter::Create(sample.Create(), {.strategy = Strategy::kDeltaSwaps}));
     EXPECT_LE(permuter.value_plan().step_count, index_bits);

@@ -164,7 +164,8 @@ class CachedUnpermute {
       anchor_places_.Store(i, blocks_back * kAesBlockBits);
       anchors_.Store(i, origin + offset - base);
       distances_.Store(i, distance);
-      leaps_.Store(i, 64 * ((skipped ^ is_backward) - ((ScanTape::kSearchWords - 1) & is_backward)));
+      leaps_.Store(i,
+                   64 * ((skipped ^ is_backward) - ((ScanTape::kSearchWords - 1) & is_backward)));
       guesses_.Store(i, origin + offset - base + 2 * distance);
     }
     typename ScanTape::Writer writer(tape_);

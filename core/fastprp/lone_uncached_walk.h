@@ -83,7 +83,9 @@ struct WindowLevels {
   RIFFLE_INLINE static void Permute(const BitStream& stream, uint64_t n, uint64_t base,
                                     Partition& partition, uint64_t& position) {
     const uint64_t start = partition.start;
-    const auto first_block = [=](size_t level) { return (base + level * n + start) / kAesBlockBits; };
+    const auto first_block = [=](size_t level) {
+      return (base + level * n + start) / kAesBlockBits;
+    };
     alignas(64) uint64_t words[kCount * Window<kPairs>::kWords];
     stream.Gather(
         kCount * kPairs,
@@ -140,8 +142,9 @@ inline uint64_t UnpermuteAloneUncached(BitStream& stream, uint64_t n, uint64_t b
     const uint64_t bit = partition.BitLeadingTo(position, ones);
     const Partition child = partition.Child(bit, ones);
     const uint64_t below = UnpermuteAloneUncached(stream, n, base + n, child, position, room);
-    return partition.start + LongReader(stream, base).Select(0, partition, FlipFor(bit),
-                                                       below - child.start, child.length);
+    return partition.start +
+           LongReader(stream, base)
+               .Select(0, partition, FlipFor(bit), below - child.start, child.length);
   }
   const Stretch stretch(stream, start, end, room);
   const uint64_t ones = stretch.Rank(end) - stretch.Rank(start);

@@ -170,8 +170,7 @@ __attribute__((noinline)) size_t PermuteLevel(BitStream& stream, uint64_t base, 
   size_t live = 0;
   for (size_t i = 0; i < count; ++i) {
     auto [partition, position] = lanes[i];
-    Descend(reader.SplitAt(i, partition, *position - partition.start),
-        partition, *position);
+    Descend(reader.SplitAt(i, partition, *position - partition.start), partition, *position);
     lanes[live] = {partition, position};
     live += static_cast<size_t>(partition.length > 1);
   }
@@ -214,9 +213,8 @@ __attribute__((noinline)) void UnpermuteLevel(BitStream& stream, uint64_t n, uin
   if (stream.interrupted()) return;
   for (size_t i = 0; i < count; ++i) {
     const auto [partition, position] = lanes[i];
-    *position =
-        partition.start + reader.Select(i, partition, flips[i],
-                                        *position - children[i].start, children[i].length);
+    *position = partition.start + reader.Select(i, partition, flips[i],
+                                                *position - children[i].start, children[i].length);
   }
 }
 

@@ -25,7 +25,8 @@ RIFFLE_INLINE uint64_t FlipFor(uint64_t wanted_bit) { return wanted_bit - 1; }
 // How many of `bits` bits, `ones` of them ones, are matches. `Word` is uint64_t or a
 // vector of them.
 template <typename Word>
-RIFFLE_INLINE Word Matches(Word flip, std::type_identity_t<Word> ones, std::type_identity_t<Word> bits) {
+RIFFLE_INLINE Word Matches(Word flip, std::type_identity_t<Word> ones,
+                           std::type_identity_t<Word> bits) {
   return ((ones ^ flip) - flip) + (bits & flip);
 }
 

@@ -107,8 +107,9 @@ void RankHead(std::span<const uint8_t> digits, Ranked& out) {
 uint64_t UnrankHead(const Ranked& ranked) {
   const uint64_t rank = ranked.rank.word();
   if (ranked.domain.n == kHeads) return rank;
-  if (ranked.domain.n == kIssuableHeads)
+  if (ranked.domain.n == kIssuableHeads) {
     return UnrankIssuable(rank * kIssuablePerGroup) / kPerGroup;
+  }
   // The others are every group of areas 000, 666 and 900 up, and group 00 of the rest.
   constexpr uint64_t kLow = 100;
   constexpr uint64_t kSkipped = kLow + kSkippedArea - 1;

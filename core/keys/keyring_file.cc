@@ -136,8 +136,9 @@ SecretText FormatKeyring(const Keyring& keyring) {
   for (const KeyVersion& key : keyring.versions()) {
     if (!names.insert(key.name).second) continue;
     absl::StrAppend(&text, "  - name: \"", key.name, "\"\n");
-    if (key.type != KeyType::kMaster)
+    if (key.type != KeyType::kMaster) {
       absl::StrAppend(&text, "    type: ", KeyTypeName(key.type), "\n");
+    }
     text += "    versions:\n";
     for (const KeyVersion& version : keyring.versions()) {
       if (version.name == key.name) AppendVersion(version, text);

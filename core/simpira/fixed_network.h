@@ -99,8 +99,9 @@ struct FixedGroup {
     uint8_t* const* rows = group + v * kBlocksPerVec;
     // Spreading out the Vecs that park spreads out their stores.
     const bool parks = v * kResident % kVecs >= kResident;
-    if (round == kNetwork.first_use[source])
+    if (round == kNetwork.first_use[source]) {
       x[source][v] = LoadLanes(rows, source * kAesBlockBytes);
+    }
     if (parks && round != kNetwork.last_use[source]) Park(x[source][v], parked[source][v]);
     if (round == kNetwork.first_use[target]) {
       x[target][v] = LoadLanes(rows, target * kAesBlockBytes);

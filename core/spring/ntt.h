@@ -128,8 +128,9 @@ RIFFLE_INLINE void InverseNtt(const L (&values)[16], L (&untwisted)[2][8]) {
   for (size_t h = 0; h < 2; ++h) {
     L square[8];
     RIFFLE_UNROLL
-    for (size_t n = 0; n < 8; ++n)
+    for (size_t n = 0; n < 8; ++n) {
       square[n] = Multiply(columns[8 * h + n], kNtt.twiddles[8 * h + n]);
+    }
     Transpose(square);
     Transform<8>(square, untwisted[h]);
   }

@@ -82,7 +82,9 @@ def test_a_program_starts_on_the_oldest_glibc(name, package):
     glibc = Path(BUILD_PREFIX, "x86_64-conda-linux-gnu/sysroot/lib64")
     loader = [glibc / "ld-2.28.so", "--inhibit-cache", "--library-path", glibc]
     assert f"{glibc}/libc.so.6" in run(*loader, "--list", package / "bin" / name)
-    assert run(*loader, package / "bin" / name, "--version", env={"LD_BIND_NOW": "1"}).startswith(name)
+    assert run(*loader, package / "bin" / name, "--version", env={"LD_BIND_NOW": "1"}).startswith(
+        name
+    )
 
 
 def test_an_unknown_cpu_is_named(tmp_path):
@@ -113,7 +115,9 @@ def test_from_source_a_clone_builds_the_same_tarball(tarball, disk_cache, tmp_pa
 
 
 @pytest.mark.parametrize("platform, arch", [("amd64", "x86_64"), ("arm64", "aarch64")])
-def test_from_source_the_dockerfile_builds_the_same_files(platform, arch, buildah, disk_cache, tmp_path):
+def test_from_source_the_dockerfile_builds_the_same_files(
+    platform, arch, buildah, disk_cache, tmp_path
+):
     """Runs every step. The toolchain is mounted, since there is no network to install it from."""
     cache = os.environ["RIFFLE_CACHE"]
     tarball = run(ROOT / "tools/package.sh", "--arch", arch, "--output", tmp_path).strip()

@@ -142,8 +142,9 @@ class CachedStep {
     }
     int32_t entries[kMaxCount];
     MaskedReadMany(level_.directory, (last * level_.stride >> kShift) + 1, slots, count, entries);
-    for (size_t i = 0; i < count; ++i)
+    for (size_t i = 0; i < count; ++i) {
       counters[i].ones_before = counters[i].offset / 2 + entries[i];
+    }
 
     // Each increment has an array, and any of them might hold the counter.
     for (uint64_t array = 0; array <= level_.halvings; ++array) {

@@ -44,6 +44,6 @@ networkPolicy:
   egress: []
 
 podAnnotations: {}
-nodeSelector:
-  kubernetes.io/arch: amd64
+# On a cluster with both kinds of CPU, name kubernetes.io/arch unless the image is for both.
+nodeSelector: {}
 tolerations: []
