@@ -1,7 +1,6 @@
 """A C++ toolchain from conda-forge's GCC."""
 
 load("@bazel_tools//tools/cpp:unix_cc_toolchain_config.bzl", "cc_toolchain_config")
-load("@rules_cc//cc/toolchains:cc_toolchain.bzl", "cc_toolchain")
 
 def gcc_toolchain(name, cpu, tools, libraries):
     """Defines a toolchain that runs on x86-64.
@@ -56,7 +55,7 @@ def gcc_toolchain(name, cpu, tools, libraries):
         toolchain_identifier = "conda_gcc",
     )
     native.filegroup(name = "empty")
-    cc_toolchain(
+    native.cc_toolchain(
         # buildifier: disable=native-cc-toolchain
         name = "cc",
         all_files = "@riffle//bazel:sanitizer_abi.h",

@@ -2,9 +2,6 @@
 
 load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
 
-# Bazel 7 has this built in, and there is no repository to load it from.
-_CcInfo = CcInfo  # buildifier: disable=native-cc-info
-
 def _precompiled_header_impl(ctx):
     lines = ['#include "bazel/sanitizer_abi.h"'] + ["#include <%s>" % h for h in ctx.attr.includes]
     ctx.actions.write(ctx.outputs.header, "\n".join(lines) + "\n")
@@ -12,7 +9,7 @@ def _precompiled_header_impl(ctx):
     features = cc_common.configure_features(ctx = ctx, cc_toolchain = toolchain)
     action = {"action_name": "c++-compile", "feature_configuration": features}
     headers = cc_common.merge_compilation_contexts(
-        compilation_contexts = [dep[_CcInfo].compilation_context for dep in ctx.attr.deps],
+        compilation_contexts = [dep[CcInfo].compilation_context for dep in ctx.attr.deps],
     )
     variables = cc_common.create_compile_variables(
         cc_toolchain = toolchain,
@@ -35,7 +32,7 @@ def _precompiled_header_impl(ctx):
 precompiled_header = rule(
     implementation = _precompiled_header_impl,
     attrs = {
-        "deps": attr.label_list(providers = [_CcInfo]),
+        "deps": attr.label_list(providers = [CcInfo]),
         "includes": attr.string_list(doc = "Headers of the toolchain or of `deps`, not of Riffle."),
     },
     fragments = ["cpp"],

@@ -36,7 +36,8 @@ def commands(files: list[str], fix: bool) -> dict[str, list[str]]:
     python = ending(".py")
     buildifier = ["-mode=fix", "-lint=fix"] if fix else ["-mode=check", "-lint=warn"]
     # Bazel 7 has the C++ and shell rules built in, and there is no repository to load them from.
-    rules = ["cc-binary", "cc-common", "cc-info", "cc-library", "cc-test", "sh-binary", "sh-test"]
+    rules = ["cc-binary", "cc-common", "cc-info", "cc-library", "cc-test", "cc-toolchain"]
+    rules += ["sh-binary", "sh-test"]
     built_in = ",".join(f"-native-{rule}" for rule in rules)
     protos = ["proto"] if ending(".proto") else []
     linters = {
