@@ -45,11 +45,11 @@ class Tape {
 
   // Turns what `writer` wrote into bits of the stream, and counts them.
   RIFFLE_INLINE void Fill(const BitStream& stream, const Writer& writer) {
-    stream.EncryptAndCount(writer.blocks(), words_, totals_);
+    stream.EncryptAndCount(Pad(writer), words_, totals_);
   }
   // The same for a tape that only Bits() will read.
   RIFFLE_INLINE void FillUncounted(const BitStream& stream, const Writer& writer) {
-    stream.Encrypt(writer.blocks(), words_);
+    stream.Encrypt(Pad(writer), words_);
   }
 
   RIFFLE_INLINE uint64_t Bit(uint64_t place) const { return words_[place / 64] >> place % 64 & 1; }
@@ -83,6 +83,13 @@ class Tape {
  private:
   static_assert(kPieceBlocks % kBlocksPerVec == 0);
   static constexpr size_t kWords = 2 * (kLanes * kPieceBlocks + kPipelineBlocks);
+
+  // AES takes whole runs, so the rest of the last must be set. Returns the blocks before it.
+  RIFFLE_INLINE size_t Pad(const Writer& writer) {
+    const Vec zeros[kPipelineVecs] = {};
+    StoreVecs(zeros, words_ + 2 * writer.blocks());
+    return writer.blocks();
+  }
 
   uint32_t totals_[kWords];
   alignas(64) uint64_t words_[kWords];

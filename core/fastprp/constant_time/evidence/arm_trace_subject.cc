@@ -24,7 +24,7 @@ constexpr int kTrials = 6;
 struct Case {
   ProfileSettings settings;
   FormatOptions options;
-  // Each ? is a random digit from 1 to 5, which keeps an SSN's class.
+  // Each # is a random digit from 1 to 5, which keeps an SSN's class.
   std::string shape;
 };
 
@@ -41,7 +41,7 @@ void RunTrial(Case trial, std::mt19937_64& random) {
   Secret secret(Keyring::kSecretBytes);
   for (uint8_t& byte : secret.ExposeForWriting()) byte = random();
   for (char& digit : trial.shape) {
-    if (digit == '?') digit = static_cast<char>('1' + random() % 5);
+    if (digit == '#') digit = static_cast<char>('1' + random() % 5);
   }
   Keyring keyring;
   CHECK_OK(keyring.Add(kDefaultKeyName, kDefaultKeyVersion, std::move(secret)));
@@ -68,12 +68,12 @@ void RunTrial(Case trial, std::mt19937_64& random) {
 int main() {
   using riffle::Engine;
   const riffle::Case kCases[] = {
-      {{.name = "card"}, {}, "???? ???? ???? ????"},
-      {{.name = "card"}, {}, "???????????????????"},
-      {{.name = "digits", .warm = {{"5"}}}, {}, "?????"},
-      {{.name = "ssn"}, {.keep_last = 4}, "9??-??-????"},
-      {{.name = "ssn", .engine = Engine::kFf1}, {}, "???-??-????"},
-      {{.name = "ssn", .engine = Engine::kFf1}, {}, "9????????"},
+      {{.name = "card"}, {}, "#### #### #### ####"},
+      {{.name = "card"}, {}, "###################"},
+      {{.name = "digits", .warm = {{"5"}}}, {}, "#####"},
+      {{.name = "ssn"}, {.keep_last = 4}, "9##-##-####"},
+      {{.name = "ssn", .engine = Engine::kFf1}, {}, "###-##-####"},
+      {{.name = "ssn", .engine = Engine::kFf1}, {}, "9########"},
   };
   std::mt19937_64 random(1);
   for (int trial = 0; trial < riffle::kTrials; ++trial) {

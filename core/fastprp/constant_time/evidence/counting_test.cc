@@ -102,7 +102,10 @@ TEST_F(CountingTest, TheFastModeFails) {
     const Census census = TakeCensus(prp, Direction::kForward, [&](uint64_t value) {
       return probed::PermuteInFastMode(view, value);
     });
-    EXPECT_THAT(census.aes_blocks, SizeIs(Gt(1U)));
+    // A domain that fits in a word has its first dozen levels encrypted at once.
+    if (prp.n() > 64) {
+      EXPECT_THAT(census.aes_blocks, SizeIs(Gt(1U)));
+    }
     EXPECT_THAT(census.address_hashes, SizeIs(Gt(1U)));
     // It reads as many counters for each value, but only those that the value needs.
     if (prp.stride() > 0) {
