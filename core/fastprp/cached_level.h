@@ -41,9 +41,13 @@ struct CachedLevel {
   [[gnu::always_inline]] uint64_t ArrayOf(uint64_t index) const {
     return __builtin_ctzll(index | uint64_t{1} << halvings);
   }
+  // An index, shifted right by this, is a place in its array.
+  [[gnu::always_inline]] uint64_t ShiftOf(uint64_t array) const {
+    return array + static_cast<uint64_t>(array < halvings);
+  }
   [[gnu::always_inline]] int16_t* Counter(uint64_t index) const {
     const uint64_t array = ArrayOf(index);
-    return arrays[array] + (index >> (array + static_cast<uint64_t>(array < halvings)));
+    return arrays[array] + (index >> ShiftOf(array));
   }
   [[gnu::always_inline]] int32_t& DirectoryEntry(uint64_t index) const {
     return directory[index * stride >> kDirectoryShift];

@@ -53,7 +53,8 @@ class CachedUnpermute {
  private:
   static constexpr size_t kMaxLevels = 27;
   static_assert(kStride << kMaxLevels >= uint64_t{1} << 36);
-  static constexpr uint64_t kCoarseSpacing = 64;
+  // The strides that one coarse counter serves.
+  static constexpr uint64_t kCoarseCell = 64;
   // Half a stride, and a margin for a counter that is not quite the nearest.
   static constexpr uint64_t kMaxBlocks = kStride / 2 / kAesBlockBits + 4;
   using ScanTape = Tape<kMaxBlocks>;
@@ -106,44 +107,58 @@ class CachedUnpermute {
     }
   }
 
-  // Sets indexes_ and counters_. `below` is roughly where each lane is, one level down.
-  __attribute__((noinline)) void ChooseCounters(size_t depth, const LaneWords& below) {
-    if (view_.n >> depth <= kCoarseSpacing * kStride) {
-      return Predict<1>(depth, below, trails_[depth].surpluses);
-    }
-    Predict<kCoarseSpacing>(depth, below, trails_[depth].surpluses);
-    ReadCounters(depth);
-    Predict<1>(depth, below, surpluses_);
+  // Where the match should be, from a surplus that is known nearby.
+  RIFFLE_INLINE WordVec PredictOffset(size_t depth, size_t first_lane, const LaneWords& below,
+                                      const LaneWords& surpluses) const {
+    const WordVec rank = below.Load(first_lane) + trails_[depth].rank_shifts.Load(first_lane);
+    return NotNegative(2 * (rank - surpluses.Load(first_lane)));
   }
 
-  // Chooses among every kSpacing-th counter, from a surplus that is known nearby.
-  template <uint64_t kSpacing>
-  RIFFLE_INLINE void Predict(size_t depth, const LaneWords& below, const LaneWords& surpluses) {
+  // Sets indexes_ and counters_. `below` is roughly where each lane is, one level down.
+  __attribute__((noinline)) void ChooseCounters(size_t depth, const LaneWords& below) {
     const size_t count = lanes_.count;
     const CachedLevel level = view_.levels[depth];
+    const bool is_long = view_.n >> depth > kCoarseCell * kStride;
+    if (is_long) ReadCoarseCounters(depth, below);
+    const LaneWords& surpluses = is_long ? surpluses_ : trails_[depth].surpluses;
     for (size_t i = 0; i < count; i += kLanesPerVec) {
-      const WordVec rank = below.Load(i) + trails_[depth].rank_shifts.Load(i);
-      const WordVec offset = NotNegative(2 * (rank - surpluses.Load(i)));
-      const WordVec index = (offset + kSpacing * kStride / 2) / kStride;
-      indexes_.Store(i, AtMost(index, level.last_counter) / kSpacing * kSpacing);
+      const WordVec nearest = (PredictOffset(depth, i, below, surpluses) + kStride / 2) / kStride;
+      indexes_.Store(i, AtMost(nearest, level.last_counter));
     }
     for (size_t i = 0; i < count; ++i) counters_[i] = level.Counter(indexes_[i]);
   }
 
-  // Sets surpluses_ to the surplus of matches at each chosen counter.
-  RIFFLE_INLINE void ReadCounters(size_t depth) {
+  // A coarse counter is in the middle of its cell, so that all are in one array.
+  RIFFLE_INLINE void ReadCoarseCounters(size_t depth, const LaneWords& below) {
+    const CachedLevel& level = view_.levels[depth];
+    const uint64_t last_cell = (level.last_counter - kCoarseCell / 2) / kCoarseCell;
+    for (size_t i = 0, count = lanes_.count; i < count; i += kLanesPerVec) {
+      const WordVec offset = PredictOffset(depth, i, below, trails_[depth].surpluses);
+      const WordVec cell = AtMost(offset / (kCoarseCell * kStride), last_cell);
+      indexes_.Store(i, cell * kCoarseCell + kCoarseCell / 2);
+    }
+    const int16_t* const counters = level.arrays[level.ArrayOf(kCoarseCell / 2)];
+    const uint64_t shift = level.ShiftOf(level.ArrayOf(kCoarseCell / 2));
+    ReadCounters(depth, [&](size_t lane) { return counters[indexes_[lane] >> shift]; });
+  }
+
+  // Sets surpluses_ to the surplus of matches at each of indexes_.
+  template <typename CounterOf>
+  RIFFLE_INLINE void ReadCounters(size_t depth, CounterOf counter_of) {
     constexpr uint64_t kPerEntry = (uint64_t{1} << CachedLevel::kDirectoryShift) / kStride;
     const size_t count = lanes_.count;
     const int32_t* const directory = view_.levels[depth].directory;
     for (size_t i = 0; i < count; ++i) {
-      const uint64_t surplus = int64_t{directory[indexes_[i] / kPerEntry]} + *counters_[i];
-      surpluses_[i] = Matches(trails_[depth].flips[i], surplus, 0);
+      surpluses_[i] = int64_t{directory[indexes_[i] / kPerEntry]} + counter_of(i);
+    }
+    for (size_t i = 0; i < count; i += kLanesPerVec) {
+      surpluses_.Store(i, Matches(trails_[depth].flips.Load(i), surpluses_.Load(i), WordVec{}));
     }
   }
 
   // Puts on the tape the words from each lane's counter to the few that should hold its match.
   __attribute__((noinline)) void Scan(size_t depth) {
-    ReadCounters(depth);
+    ReadCounters(depth, [&](size_t lane) { return *counters_[lane]; });
     const size_t count = lanes_.count;
     const uint64_t origin = view_.levels[depth].origin;
     const uint64_t base = depth * view_.n;
