@@ -128,8 +128,8 @@ def report_limits(report: Report, results: Results, peer: dict[str, float]) -> N
         "other function has over 2% of the whole.\n"
         "- **Detokenizing** goes down the levels to find a value's partitions, and then up again "
         "to find its positions. Going up, it reads a coarse counter to predict the fine one, and "
-        "searches the blocks where tokenizing only counts them. Without the text, a value in a batch "
-        f"takes {time(f'NineDigits/inverse/{BATCH}')} against "
+        "searches the blocks where tokenizing only counts them. Without the text, a value in a "
+        f"batch takes {time(f'NineDigits/inverse/{BATCH}')} against "
         f"{time(f'NineDigits/forward/{BATCH}')}."
     )
 
