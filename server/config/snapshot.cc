@@ -1,8 +1,10 @@
 #include "server/config/snapshot.h"
 
 #include <optional>
+#include <type_traits>
 #include <vector>
 
+#include "absl/log/check.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
@@ -14,23 +16,22 @@ namespace riffle::server {
 namespace {
 
 FormatOptions OptionsFrom(const v1::ProfileConfig& config) {
+  const google::protobuf::Reflection& reflection = *v1::ProfileConfig::GetReflection();
   FormatOptions options;
-  if (config.has_keep_first()) options.keep_first = config.keep_first();
-  if (config.has_keep_last()) options.keep_last = config.keep_last();
-  if (config.has_eight_digit_bin()) options.eight_digit_bin = config.eight_digit_bin();
-  if (config.has_fail_luhn()) options.fail_luhn = config.fail_luhn();
-  if (config.has_keep_domain()) options.keep_domain = config.keep_domain();
-  if (config.has_min()) options.min = config.min();
-  if (config.has_max()) options.max = config.max();
-  if (config.has_alphabet()) options.alphabet = config.alphabet();
-  if (config.has_separators()) options.separators = config.separators();
-  if (config.has_pattern()) options.pattern = config.pattern();
-  if (config.has_min_date()) options.min_date = config.min_date();
-  if (config.has_max_date()) options.max_date = config.max_date();
-  if (config.has_keep_year()) options.keep_year = config.keep_year();
-  if (config.has_keep_prefix_bits()) options.keep_prefix_bits = config.keep_prefix_bits();
-  if (config.has_zero_padded()) options.zero_padded = config.zero_padded();
-  if (config.has_uppercase()) options.uppercase = config.uppercase();
+  ForEachSetting(options, [&]<typename T>(const char* name, std::optional<T>& setting) {
+    const auto* field = v1::ProfileConfig::descriptor()->FindFieldByName(name);
+    CHECK(field != nullptr) << "config.proto lacks the format option " << name;
+    if (!reflection.HasField(config, field)) return;
+    if constexpr (std::is_same_v<T, bool>) {
+      setting = reflection.GetBool(config, field);
+    } else if constexpr (std::is_same_v<T, uint32_t>) {
+      setting = reflection.GetUInt32(config, field);
+    } else if constexpr (std::is_same_v<T, int64_t>) {
+      setting = reflection.GetInt64(config, field);
+    } else {
+      setting = reflection.GetString(config, field);
+    }
+  });
   return options;
 }
 

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 
 import pytest
@@ -28,6 +29,21 @@ def test_golden_tokens_of_every_format_through_the_configuration(site):
             [case[field] for case in profile["cases"]] for field in ("value", "token")
         )
         assert client.values("Tokenize", values, profile=profile["name"]) == tokens
+
+
+def test_every_format_option_of_the_configuration_reaches_the_format(site):
+    proto = (ROOT / "proto/riffle/v1/config.proto").read_text()
+    block = proto.partition("// The options of the formats.")[2].partition("}")[0]
+    options = re.findall(r"optional (\w+) (\w+)", block)
+    assert options
+    for kind, name in options:
+        value = {"bool": False, "string": ""}.get(kind, 0)
+        site.configure(
+            profiles=[
+                {"name": "a", "format": "ssn" if name == "uppercase" else "uuid", name: value}
+            ]
+        )
+        assert name in site.refusal()
 
 
 def test_known_integers(client):
