@@ -11,6 +11,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "core/base/atomic_file.h"
 #include "core/base/status_macros.h"
@@ -21,6 +22,8 @@ namespace {
 
 constexpr std::string_view kExtension = "cache";
 constexpr size_t kMaxIncrements = 16;
+constexpr std::string_view kDisabledList = "disabled-versions";
+constexpr size_t kMaxDisabledListBytes = 1 << 20;
 
 // The kernel's copy of a file counts against the container's memory.
 void DropFromPageCache(const File& file) {
@@ -57,6 +60,8 @@ CacheFolder::CacheFolder(std::filesystem::path path, uint64_t cap)
     LOG(WARNING) << "cannot read the cache folder " << path_.string() << ": " << error.message();
   }
   MakeRoom(0, std::nullopt);
+  const std::string list = ReadSmallFile(path_ / kDisabledList, kMaxDisabledListBytes).value_or("");
+  disabled_ = absl::StrSplit(list, '\n', absl::SkipEmpty());
 }
 
 bool CacheFolder::Has(const CacheName& name) const {
@@ -70,8 +75,9 @@ std::optional<FastPrp> CacheFolder::LoadNext(const Id& id, const FastPrp& prp, C
   {
     const std::lock_guard lock(mutex_);
     const auto found = stored_.find(id.name);
-    if (found == stored_.end() || !found->second.bytes_by_index.contains(index))
+    if (found == stored_.end() || !found->second.bytes_by_index.contains(index)) {
       return std::nullopt;
+    }
     found->second.last_use = Time::clock::now();
   }
   const std::string path = PathOf(id.name, index);
@@ -114,6 +120,26 @@ absl::Status CacheFolder::TrySave(const Id& id, const FastPrp& prp, size_t index
 
 void CacheFolder::Remove(const CacheName& name) {
   for (size_t index = 0; index < kMaxIncrements; ++index) Delete(name, index);
+}
+
+void CacheFolder::EmptyIfNewlyDisabled(const Keyring& keyring) {
+  std::set<std::string> disabled;
+  for (const KeyVersion& key : keyring.versions()) {
+    if (key.state == KeyState::kDisabled) disabled.insert(absl::StrCat(key.name, " ", key.number));
+  }
+  if (disabled == disabled_) return;
+  if (!std::ranges::includes(disabled_, disabled)) {
+    std::unique_lock lock(mutex_);
+    const std::map<CacheName, Stored> all = stored_;
+    lock.unlock();
+    for (const auto& [name, stored] : all) Remove(name);
+  }
+  disabled_ = std::move(disabled);
+  const absl::Status status =
+      AtomicFile::WriteWhole(path_ / kDisabledList, absl::StrJoin(disabled_, "\n") + "\n", 0600,
+                             AtomicFile::IfExists::kReplace);
+  failures_ += status.ok() ? 0 : 1;
+  LOG_IF(WARNING, !status.ok()) << "cannot list the disabled versions: " << status.message();
 }
 
 std::filesystem::path CacheFolder::PathOf(const CacheName& name, size_t index) const {

@@ -8,10 +8,12 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 
 #include "core/cache/archive.h"
+#include "core/keys/keyring.h"
 
 namespace riffle::server {
 
@@ -26,6 +28,11 @@ class CacheFolder final : public Archive {
   std::optional<FastPrp> LoadNext(const Id& id, const FastPrp& prp, CancelCheck cancel) override;
   void Save(const Id& id, const FastPrp& prp, size_t index, CancelCheck cancel) override;
   void Remove(const CacheName& name) override;
+
+  // EmptyIfNewlyDisabled removes every cache file if `keyring` disables a version
+  // that the last one did not, even before a restart: a file does not show whose
+  // it is. One thread at a time may call it, and not during a Save.
+  void EmptyIfNewlyDisabled(const Keyring& keyring);
 
   uint64_t bytes() const { return bytes_; }
   uint64_t failures() const { return failures_; }
@@ -47,6 +54,8 @@ class CacheFolder final : public Archive {
   const uint64_t cap_;
   std::atomic<uint64_t> bytes_ = 0;
   std::atomic<uint64_t> failures_ = 0;
+  // The versions that have no files here, as "KEY NUMBER".
+  std::set<std::string> disabled_;
   // Never held while the disk is used.
   mutable std::mutex mutex_;
   std::map<CacheName, Stored> stored_;

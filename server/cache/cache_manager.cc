@@ -100,7 +100,7 @@ void CacheManager::Watch() {
 }
 
 void CacheManager::Build() {
-  LowerThreadPriority();
+  if (options_.builds_yield) LowerThreadPriority();
   std::unique_lock lock(mutex_);
   for (;;) {
     changed_.wait(lock, [this] { return has_work_ || is_stopping_; });
@@ -118,6 +118,7 @@ void CacheManager::Build() {
 }
 
 void CacheManager::WarmUp(const Keys& keys) {
+  if (folder_ != nullptr) folder_->EmptyIfNewlyDisabled(*keys.keyring);
   const absl::Status status = store_.Warm(keys.warm);
   if (absl::IsUnavailable(status)) return;
   LOG_IF(WARNING, !status.ok()) << status.message() << ", so its calls will be slow";

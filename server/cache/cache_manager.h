@@ -21,7 +21,7 @@
 namespace riffle::server {
 
 // Runs a CacheStore with two threads. One reads the memory limits and rebalances,
-// and never waits for a build. The other builds, at low priority. Thread-safe.
+// and never waits for a build. The other builds. Thread-safe.
 class CacheManager {
  public:
   struct Options {
@@ -34,6 +34,8 @@ class CacheManager {
     // Empty for none.
     std::string folder;
     uint64_t folder_cap = 0;
+    // Whether builds run at low priority.
+    bool builds_yield = true;
     std::chrono::milliseconds interval{250};
   };
 
@@ -49,7 +51,7 @@ class CacheManager {
   ~CacheManager();
 
   // SetKeys returns at once. Caches of versions that the keyring disables are
-  // wiped within an interval.
+  // wiped within an interval, and the folder is emptied before the next build.
   void SetKeys(Keys keys);
 
   CacheStore& store() { return store_; }

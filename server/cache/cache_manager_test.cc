@@ -101,6 +101,22 @@ TEST_F(CacheManagerTest, AFolderKeepsToItsCapAndLeavesOtherFilesAlone) {
   EXPECT_FALSE(folder.Has(Spec(0, 50'000).Name()));
 }
 
+TEST_F(CacheManagerTest, AFolderIsEmptiedOnceEachTimeThatAVersionIsDisabled) {
+  const CacheSpec spec = Spec(0, 20'000);
+  const auto survives_restart_with = [&](KeyState state) {
+    CacheFolder before(temp_.Path(""), kMiB);
+    Save(before, spec);
+    EXPECT_OK(keyring_->SetState("default", 1, state));
+    CacheFolder(temp_.Path(""), kMiB).EmptyIfNewlyDisabled(*keyring_);
+    return CacheFolder(temp_.Path(""), kMiB).Has(spec.Name());
+  };
+  for (int round = 0; round < 2; ++round) {
+    EXPECT_TRUE(survives_restart_with(KeyState::kEnabled));
+    EXPECT_FALSE(survives_restart_with(KeyState::kDisabled));
+    EXPECT_TRUE(survives_restart_with(KeyState::kDisabled));
+  }
+}
+
 TEST_F(CacheManagerTest, AFolderThatCannotBeWrittenOnlyCountsFailures) {
   CacheFolder folder(temp_.Write("file", "") + "/caches", kMiB);
   EXPECT_THAT(Save(folder, Spec(0, 50'000)), testing::IsEmpty());

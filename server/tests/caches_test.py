@@ -153,6 +153,29 @@ def test_a_restart_loads_the_folder_and_rebuilds_what_is_damaged(site):
     wait_until(lambda: not caches(server) and not files_in(folder))
 
 
+def test_a_version_disabled_while_the_server_is_down_loses_its_files(site):
+    folder = with_folder(site)
+    site.key("rotate")
+    site.profile("digits").update(warm=["none"], key_version=2)
+    site.configure()
+
+    def serve(version):
+        """Returns how many files the server had at its start."""
+        server = site.start()
+        found = len(files_in(folder))
+        server.client.values("Tokenize", numbers(300, 8), profile="digits", key_version=version)
+        # A cache is saved once a second call has used it.
+        server.client.values("Tokenize", numbers(300, 8), profile="digits", key_version=version)
+        wait_until(lambda: files_in(folder))
+        server.stop()
+        return found
+
+    serve(1)
+    site.key("set-state", "--key-version", 1, "disabled")
+    assert serve(2) == 0
+    assert serve(2) > 0
+
+
 def test_a_full_disk_does_not_stop_the_service(site):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
