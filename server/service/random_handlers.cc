@@ -53,17 +53,24 @@ std::span<T> Resized(google::protobuf::RepeatedField<T>& field, size_t count) {
   return {field.mutable_data(), count};
 }
 
-// One call's generator, and the response that it fills. It wipes both.
+// Making one takes several system calls. Callers can share it, since it is
+// unpredictable, and forgets each response before that leaves the thread.
+absl::StatusOr<RandomStream*> ThreadsUnseededStream() {
+  thread_local std::optional<UnseededStream> stream;
+  if (!stream.has_value()) {
+    RIFFLE_ASSIGN_OR_RETURN(stream, UnseededStream::Create());
+  }
+  return &*stream;
+}
+
+// The response that one call fills, and its generator if it has a seed. It wipes both.
 class Source {
  public:
   // `seed` is null for none.
   static absl::StatusOr<std::unique_ptr<Source>> Open(Call& call, const v1::Seed* seed,
                                                       const Draw& draw, v1::RandomResponse& out) {
     auto source = std::make_unique<Source>(draw, out);
-    if (seed == nullptr) {
-      RIFFLE_ASSIGN_OR_RETURN(source->unseeded_, UnseededStream::Create());
-      return source;
-    }
+    if (seed == nullptr) return source;
     const std::span bytes(reinterpret_cast<const uint8_t*>(seed->value().data()),
                           seed->value().size());
     RIFFLE_ASSIGN_OR_RETURN(source->seeded_, SeededStream::Create(bytes, seed->substream()));
@@ -89,10 +96,12 @@ class Source {
                                                        : allowance.Spend(kByteNs, bytes));
     const size_t values = draw_.kind == Kind::kBytes ? 0 : count;
     RIFFLE_RETURN_IF_ERROR(call.Charge(values, bytes));
-    RandomStream& stream = seeded_.has_value() ? static_cast<RandomStream&>(*seeded_) : *unseeded_;
-    RIFFLE_RETURN_IF_ERROR(DrawInto(stream, count, allowance));
-    stream.ForgetOutput();
-    if (seeded_.has_value()) out_.set_position(stream.position());
+    RIFFLE_ASSIGN_OR_RETURN(RandomStream * stream,
+                            seeded_.has_value() ? &*seeded_ : ThreadsUnseededStream());
+    const absl::Status drawn = DrawInto(*stream, count, allowance);
+    stream->ForgetOutput();
+    RIFFLE_RETURN_IF_ERROR(drawn);
+    if (seeded_.has_value()) out_.set_position(seeded_->position());
     Usage& usage = call.UsageOf(Operation::kRandom, nullptr, nullptr, "randen");
     usage.values += values;
     usage.bytes += bytes;
@@ -129,9 +138,7 @@ class Source {
 
   const Draw draw_;
   v1::RandomResponse& out_;
-  // One of the two is set.
   std::optional<SeededStream> seeded_;
-  std::optional<UnseededStream> unseeded_;
   uint64_t start_ = 0;
   size_t last_count_ = 0;
 };

@@ -145,10 +145,11 @@ def test_stalled_streams_hold_no_thread_and_bounded_memory(site):
     assert server.client.values("Tokenize", ["7"], profile="digits") == ["1"]
     assert server.status("Threads") <= threads + 4
     assert IS_SANITIZED or server.status("VmRSS") < memory + 160 * MIB
+    # A generator has a locked page, and they share one for each thread.
+    assert server.status("VmLck") < MIB
     for stream in streams:
         stream.cancel()
     wait_until(lambda: server.metric("riffle_requests_total", method="Stream") == 1000)
-    wait_until(lambda: server.status("VmLck") < MIB)
 
 
 @pytest.mark.parametrize(
