@@ -3,13 +3,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <charconv>
 #include <chrono>
 #include <string_view>
 #include <utility>
 
 #include "absl/log/log.h"
-#include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "core/base/status_macros.h"
 
@@ -24,32 +23,39 @@ absl::StatusOr<File> OpenFile(const std::string& path) {
   return File::Open(path, O_WRONLY | O_APPEND | O_CREAT, 0600);
 }
 
+// Each call waits for its line, with little of this in the CPU's caches. So it
+// allocates nothing, and calls no formatting library.
+void AppendName(std::string_view name, std::string& line) {
+  line.append(",\"").append(name).append("\":");
+}
+
 // Both leave out what is empty or zero. All text is Riffle's own, or a checked name.
 void AppendField(std::string_view name, std::string_view text, std::string& line) {
   if (text.empty()) return;
-  absl::StrAppend(&line, ",\"", name, "\":\"");
+  AppendName(name, line);
+  line += '"';
   for (const char c : text) line += c < ' ' || c == '"' || c == '\\' ? '\'' : c;
   line += '"';
 }
 
 void AppendField(std::string_view name, uint64_t number, std::string& line) {
-  if (number != 0) absl::StrAppend(&line, ",\"", name, "\":", number);
+  if (number == 0) return;
+  AppendName(name, line);
+  char digits[20];
+  line.append(digits, std::to_chars(digits, std::end(digits), number).ptr - digits);
 }
 
-std::string FormatLine(const CallRecord& record) {
-  std::string line =
-      absl::FormatTime("{\"time\":\"%Y-%m-%dT%H:%M:%E3SZ\"", absl::Now(), absl::UTCTimeZone());
-  line.reserve(320);
+void AppendCall(const CallRecord& record, std::string& line) {
   AppendField("caller", record.caller, line);
   AppendField("listener", record.listener, line);
   AppendField("method", record.method->name, line);
-  AppendField("status", absl::StatusCodeToString(record.status.code()), line);
+  AppendField("status", absl::StatusCodeToStringView(record.status.code()), line);
   AppendField("error", record.status.message(), line);
   AppendField("failed_items", record.item_errors.size(), line);
   line += ",\"uses\":[";
   for (const Usage& usage : record.usages) {
-    absl::StrAppend(&line, line.back() == '[' ? "" : ",", "{\"operation\":\"",
-                    OperationName(usage.operation), "\"");
+    if (line.back() != '[') line += ',';
+    line.append("{\"operation\":\"").append(OperationName(usage.operation)) += '"';
     AppendField("profile", usage.profile, line);
     AppendField("key", usage.key, line);
     AppendField("key_version", usage.key_version, line);
@@ -59,7 +65,6 @@ std::string FormatLine(const CallRecord& record) {
     line += usage.is_denied ? ",\"denied\":true}" : "}";
   }
   line += "]}\n";
-  return line;
 }
 
 }  // namespace
@@ -89,10 +94,24 @@ absl::Status AuditLog::CheckReady() const {
 void AuditLog::Observe(const CallRecord& record) {
   // Calls that were under way still get their lines; a flood of refusals does not.
   if (unwritten_bytes_ >= kMaxUnwrittenBytes && record.usages.empty()) return;
-  const std::string line = FormatLine(record);
-  unwritten_bytes_ += line.size();
   const std::lock_guard lock(mutex_);
-  lines_ += line;
+  const size_t start = lines_.size();
+  StartLine();
+  AppendCall(record, lines_);
+  unwritten_bytes_ += lines_.size() - start;
+}
+
+void AuditLog::StartLine() {
+  const auto now = std::chrono::system_clock::now();
+  const auto second = std::chrono::floor<std::chrono::seconds>(now);
+  if (std::exchange(second_, second) != second) {
+    line_start_ = absl::FormatTime("{\"time\":\"%Y-%m-%dT%H:%M:%S.", absl::FromChrono(second),
+                                   absl::UTCTimeZone());
+  }
+  lines_ += line_start_;
+  const int64_t ms = (now - second) / std::chrono::milliseconds(1);
+  for (const int place : {100, 10, 1}) lines_ += static_cast<char>('0' + ms / place % 10);
+  lines_ += "Z\"";
 }
 
 void AuditLog::WriteUntilStopped() {

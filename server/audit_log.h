@@ -2,6 +2,7 @@
 #define RIFFLE_SERVER_AUDIT_LOG_H_
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <memory>
@@ -38,6 +39,7 @@ class AuditLog final : public Observer {
  private:
   AuditLog(std::string path, File file);
 
+  void StartLine();
   void WriteUntilStopped();
   absl::Status Write(std::string& lines);
 
@@ -51,6 +53,9 @@ class AuditLog final : public Observer {
   std::condition_variable stop_requested_;
   bool is_stopping_ = false;
   std::string lines_;
+  // How each line of `second_` begins.
+  std::chrono::sys_seconds second_ = std::chrono::sys_seconds::min();
+  std::string line_start_;
   std::thread writer_;
 };
 

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <future>
 #include <memory>
+#include <optional>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -16,6 +17,7 @@
 #include "server/audit_log.h"
 #include "server/listener.h"
 #include "server/metrics.h"
+#include "server/poller.h"
 #include "server/service/pipeline.h"
 #include "server/service/self_test.h"
 
@@ -68,6 +70,7 @@ class Daemon {
 
   // Scrapes read the pipeline, and its building thread tells the listeners when it is warm.
   ~Daemon() {
+    heartbeat_.reset();
     for (const auto& listener : listeners_) listener->Stop(std::chrono::system_clock::now());
     metrics_ = nullptr;
     pipeline_ = nullptr;
@@ -82,6 +85,7 @@ class Daemon {
       RIFFLE_RETURN_IF_ERROR(
           Listen({"health", *settings_.health_address}, Listener::Serves::kHealthAlone));
     }
+    heartbeat_.emplace(listeners_.front()->InProcessChannel());
     Warm();
     return absl::OkStatus();
   }
@@ -101,14 +105,20 @@ class Daemon {
     LOG(INFO) << "draining";
     AdvanceHealth(HealthService::State::kStopping);
     std::this_thread::sleep_for(settings_.shutdown_delay);
-    pipeline_->EndStreams();
+    heartbeat_.reset();
+    pipeline_->streams().Drain();
     const auto deadline = std::chrono::system_clock::now() + settings_.drain_time;
     std::vector<std::future<void>> stops;
     stops.reserve(listeners_.size());
     for (const auto& listener : listeners_) {
       stops.push_back(std::async(std::launch::async, &Listener::Stop, listener.get(), deadline));
     }
-    for (const std::future<void>& stop : stops) stop.wait_until(deadline);
+    for (const std::future<void>& stop : stops) {
+      while (stop.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready &&
+             std::chrono::system_clock::now() < deadline) {
+        pipeline_->streams().Drain();
+      }
+    }
     // A cancelled call would still wait for the build that it began.
     pipeline_->caches().store().Close();
   }
@@ -168,18 +178,20 @@ class Daemon {
   std::unique_ptr<AuditLog> audit_log_;
   std::unique_ptr<Metrics> metrics_;
   std::vector<std::unique_ptr<Listener>> listeners_;
+  std::optional<Heartbeat> heartbeat_;
 };
 
 }  // namespace
 
 absl::Status RunDaemon(const Flags& flags) {
+  PreferOlderPoller();
   const Signals signals;
   RIFFLE_RETURN_IF_ERROR(RunSelfTest());
   LOG(INFO) << "riffled " << kVersion << ", AES backend " << BackendName(*ActiveBackend());
   Reloader reloader(flags);
   RIFFLE_ASSIGN_OR_RETURN(Snapshot::Pointer snapshot, LoadOnceVaultIsUp(reloader, signals));
   RIFFLE_ASSIGN_OR_RETURN(auto pipeline,
-                          Pipeline::Create(std::move(snapshot), flags.memory_limit_file));
+                          Pipeline::Create(std::move(snapshot), {flags.memory_limit_file}));
   Daemon daemon(reloader, std::move(pipeline));
   RIFFLE_RETURN_IF_ERROR(daemon.Start());
   for (;;) {

@@ -28,6 +28,7 @@ class Listener {
   // With the port that was chosen, if 0 was asked for.
   const Address& address() const { return address_; }
   HealthService& health() { return health_; }
+  std::shared_ptr<grpc::Channel> InProcessChannel() { return server_->InProcessChannel({}); }
 
   // Stop refuses new calls, cancels those that outlast `deadline`, and returns
   // when none is left.

@@ -1,53 +1,127 @@
 """The real server on a Unix socket, and the command line on files."""
 
+import contextlib
 import os
+import re
 import statistics
 import subprocess
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from bench.harness import Report, build, duration, size
-from tools.local_server import BIN, CUSTOMER_COLUMNS, local_server, write_customers
+from tools.local_server import BIN, CUSTOMER_COLUMNS, LocalServer, local_server, write_customers
 
-OLD_POLLER = {"GRPC_EXPERIMENTS": "-event_engine_client,-event_engine_listener"}
+AUDITED = "audit_log: audit.jsonl"
+UNSET = {name: value for name, value in os.environ.items() if name != "GRPC_EXPERIMENTS"}
+DEFAULT_POLLER = UNSET | {"GRPC_EXPERIMENTS": ""}
+OLDER_POLLER = UNSET | {"GRPC_EXPERIMENTS": "-event_engine_client,-event_engine_listener"}
 
-
-def load(*mode: str, environment: dict[str, str] | None = None) -> dict[str, float]:
-    """Runs load.cc against a new server, and returns the median of each figure."""
-    program = build("//bench/server:load")
-    variables = os.environ | (environment or {})
-    with local_server("audit_log: audit.jsonl", variables) as server:
-        command = [str(program), str(server.folder), str(server.pid), *mode]
-        lines = subprocess.check_output(command, text=True, env=variables).splitlines()
-    figures = defaultdict(list)
-    for name, value in map(str.split, lines):
-        figures[name].append(float(value))
-    return {name: statistics.median(values) for name, values in figures.items()}
+Samples = dict[str, list[float]]
 
 
-def report_calls(report: Report) -> None:
-    ns = load()
-    ns |= {f"old/{name}": value for name, value in load("latency", environment=OLD_POLLER).items()}
+def load(program: str, server: LocalServer, mode: str, environment: Mapping[str, str]) -> Samples:
+    command = [str(build(f"//bench/server:{program}")), str(server.folder), str(server.pid), mode]
+    samples = defaultdict(list)
+    for line in subprocess.check_output(command, text=True, env=environment).splitlines():
+        name, value = line.split()
+        samples[name].append(float(value))
+    return dict(samples)
+
+
+@contextlib.contextmanager
+def on_cores(count: int) -> Iterator[None]:
+    """Confines the programs that start in the block."""
+    usable = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(usable)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, usable)
+
+
+def medians(samples: Samples) -> dict[str, float]:
+    return {name: statistics.median(values) for name, values in samples.items()}
+
+
+def ratio(samples: Samples, over: str, under: str) -> float:
+    """The median of each round's ratio, which the machine's changes of pace hardly move."""
+    return statistics.median(a / b for a, b in zip(samples[over], samples[under], strict=True))
+
+
+def report_empty_call(report: Report, setups: dict[str, Samples], socket_ns: float) -> None:
+    report.text("### Where an empty call goes")
     report.text(
-        "An empty call (a health check) and a Tokenize of one random SSN take turns on one "
-        "connection, with policy, audit and metrics on. The client shares the cores."
+        "An empty call is a health check. A byte sent to another core and back over a Unix socket "
+        f"takes {duration(socket_ns)}, in which two threads sleep and are woken. The rest is "
+        "gRPC's own code, and the further threads that it wakes. CPU time includes the kernel's, "
+        "and the two ends overlap. [Operations](operations.md#latency) has the settings."
     )
-    conditions = {
-        "closed": "One call after another",
-        "paced": "2,000 calls a second, timed from when each is due",
-        "cold": "During uncached scans at N = 2^34",
-        "stalled": "Beside 1,000 stalled random streams",
-        "old/closed": "With gRPC's older poller at both ends",
+    rows = []
+    for text, samples in setups.items():
+        ns = medians(samples)
+        times = [duration(ns[name]) for name in ("closed/empty/p50", "client/cpu", "server/cpu")]
+        rows.append([text, *times, f"{ns['client/sleeps']:.1f}", f"{ns['server/sleeps']:.1f}"])
+    header = ["Median", "Client CPU", "Server CPU", "Client wake-ups", "Server wake-ups"]
+    report.table(["gRPC's poller", *header], rows)
+
+
+def report_latency(report: Report) -> None:
+    with local_server(AUDITED, DEFAULT_POLLER) as server:
+        untuned = load("latency", server, "quiet", UNSET)
+    with local_server(AUDITED, UNSET) as server:
+        shipped = load("latency", server, "quiet", UNSET)
+        tuned = load("latency", server, "all", OLDER_POLLER)
+    ns = medians(tuned)
+    setups = {
+        "The default at both ends": untuned,
+        "The older in the server, as `riffled` ships": shipped,
+        "The older at both ends": tuned,
     }
+    report_empty_call(report, setups, ns["socket/p50"])
+
+    report.text("### One value")
+    report.text(
+        "An empty call and a Tokenize of one random SSN take turns on one connection. The client "
+        "uses the older poller, except in the last row. The server has "
+        f"{ns['threads/before']:.0f} threads, and {ns['threads/stalled']:.0f} with the stalled "
+        "streams."
+    )
+    conditions = [
+        ("One call after another", ns, "closed"),
+        ("2,000 calls a second, timed from when each is due", ns, "paced"),
+        ("During uncached scans at N = 2^34", ns, "cold"),
+        ("Beside 1,000 stalled random streams", ns, "stalled"),
+        ("One after another, from a client with the default poller", medians(shipped), "closed"),
+    ]
     columns = ["empty/p50", "tokenize/p50", "empty/p99", "tokenize/p99"]
     report.table(
         ["", "Empty, median", "Tokenize, median", "Empty, p99", "Tokenize, p99"],
-        [
-            [text, *(duration(ns[f"{key}/{c}"]) for c in columns)]
-            for key, text in conditions.items()
-        ],
+        [[text, *(duration(row[f"{key}/{c}"]) for c in columns)] for text, row, key in conditions],
+    )
+    for poller, samples in (("default", shipped), ("older", tuned)):
+        for point in ("p50", "p99"):
+            report.at_most(
+                f"One-value Tokenize / empty call, {point}, client with the {poller} poller",
+                ratio(samples, f"closed/tokenize/{point}", f"closed/empty/{point}"),
+                1.15,
+            )
+
+
+def report_rates(report: Report) -> None:
+    with local_server(AUDITED, UNSET) as server:
+        samples = load("throughput", server, "rates", OLDER_POLLER)
+    with on_cores(1), local_server(AUDITED, UNSET) as server:
+        samples |= load("throughput", server, "batches", OLDER_POLLER)
+    ns = medians(samples)
+    report.text("### Many values")
+    report.text(
+        "In process is the tokenizer alone, with a cache of the same size as the server's. It and "
+        "the server take turns of 100 batches on one core, and the streams take turns of 16 MiB. "
+        "A figure is the median turn's."
     )
     report.table(
         ["Work", "Figure"],
@@ -63,35 +137,48 @@ def report_calls(report: Report) -> None:
                 [f"Stream of {kind} bytes", f"{size(1e9 / ns[f'stream/{kind}'])} a second"]
                 for kind in ("constant", "unseeded", "seeded")
             ),
-            [
-                "Server threads without and with the stalled streams",
-                f"{ns['threads/before']:.0f} and {ns['threads/stalled']:.0f}",
-            ],
         ],
     )
-    for point in ("p50", "p99"):
-        ratio = ns[f"closed/tokenize/{point}"] / ns[f"closed/empty/{point}"]
-        report.at_most(f"One-value Tokenize / empty call, {point}", ratio, 1.15)
-    report.at_most("Batch over gRPC / in process", ns["batch/server"] / ns["batch/in_process"], 1.5)
+    batches = ratio(samples, "batch/server", "batch/in_process")
+    report.at_most("Batch over gRPC / in process", batches, 1.5)
     for kind in ("unseeded", "seeded"):
-        ratio = ns["stream/constant"] / ns[f"stream/{kind}"]
-        report.at_least(f"Stream's rate, {kind} / constant bytes", ratio, 0.8)
+        rate = ratio(samples, "stream/constant", f"stream/{kind}")
+        report.at_least(f"Stream's rate, {kind} / constant bytes", rate, 0.8)
 
 
-def tokenize_file(config: Path, table: Path, cores: int) -> tuple[float, int]:
-    """Returns the seconds taken, and the peak memory in bytes."""
-    chosen = sorted(os.sched_getaffinity(0))[:cores]
+def report_small_limit(report: Report) -> None:
+    with local_server("cache: {memory_cap: 64MiB}", UNSET) as server:
+        ns = medians(load("throughput", server, "flood", UNSET))
+        status = Path(f"/proc/{server.pid}/status").read_text()
+    peak = int(re.findall(r"VmHWM:\s+(\d+) kB", status)[0]) << 10
+    report.text(
+        "With the default configuration and a limit of 64 MiB, eight callers send batches of SSNs "
+        f"and cards for three seconds. They get {1e9 / ns['flood']:,.0f} values a second, and the "
+        f"server's resident memory peaks at {size(peak)}."
+    )
+    report.at_most("Seconds to be ready at a 64 MiB limit", server.seconds_to_ready, 1)
+    report.at_most("Peak memory under load / that limit", peak / (64 << 20), 1)
+
+
+class FileRun(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_bytes: int
+
+
+def best_of(runs: Sequence[FileRun]) -> FileRun:
+    return min(runs)._replace(peak_bytes=max(run.peak_bytes for run in runs))
+
+
+def tokenize_file(config: Path, table: Path, cores: int) -> FileRun:
     command = [str(BIN / "riffle"), "tokenize", "--config", str(config), "--csv", str(table)]
     start = time.monotonic()
-    process = subprocess.Popen(
-        command + CUSTOMER_COLUMNS,
-        stdout=subprocess.DEVNULL,
-        preexec_fn=lambda: os.sched_setaffinity(0, chosen),
-    )
+    with on_cores(cores):
+        process = subprocess.Popen(command + CUSTOMER_COLUMNS, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         raise RuntimeError("riffle tokenize failed")
-    return time.monotonic() - start, usage.ru_maxrss << 10
+    return FileRun(time.monotonic() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss << 10)
 
 
 def report_files(report: Report) -> None:
@@ -106,31 +193,52 @@ def report_files(report: Report) -> None:
                     if copy > 0:
                         rows.readline()
                     copies.writelines(rows)
-        one_core = tokenize_file(config, small, 1)
-        two_cores = tokenize_file(config, small, 2)
+        turns = [[tokenize_file(config, small, cores) for cores in (1, 2)] for _ in range(3)]
         ten_million = tokenize_file(config, large, 2)
-    runs = {
+    one_core, two_cores = map(best_of, zip(*turns, strict=True))
+    report.text("### Files")
+    report.text(
+        "A time includes building the SSN cache. A million rows are run three times, for the best "
+        "time and the highest peak."
+    )
+    results = {
         "A million rows, one core": one_core,
         "A million rows, two cores": two_cores,
         "Ten million rows, two cores": ten_million,
     }
     report.table(
-        ["`riffle tokenize --config` on an SSN and a card a row", "Time", "Peak memory"],
-        [[text, duration(seconds * 1e9), size(peak)] for text, (seconds, peak) in runs.items()],
+        [
+            "`riffle tokenize --config` on an SSN and a card a row",
+            "Time",
+            "Cores kept busy",
+            "Peak memory",
+        ],
+        [
+            [text, duration(seconds * 1e9), f"{cpu / seconds:.2f}", size(peak)]
+            for text, (seconds, cpu, peak) in results.items()
+        ],
     )
-    report.at_least("CSV, two cores / one", one_core[0] / two_cores[0], 1.7)
+    report.at_least("CSV, two cores / one", one_core.seconds / two_cores.seconds, 1.7)
+    # A long run has its share of slow spells, so it is not held against the best short one.
+    mean = statistics.mean(on_two.seconds for _, on_two in turns)
     report.at_most(
-        "CSV, time for ten million rows / one million", ten_million[0] / two_cores[0], 10
+        "CSV, time for ten million rows / mean for one million", ten_million.seconds / mean, 10
     )
     report.at_most(
-        "CSV, memory for ten million rows / one million", ten_million[1] / two_cores[1], 1.1
+        "CSV, memory for ten million rows / one million",
+        ten_million.peak_bytes / two_cores.peak_bytes,
+        1.1,
     )
 
 
 def run(report: Report) -> None:
     subprocess.run(["./dev", "build"], check=True)
     report.text("## The server and files")
-    report_calls(report)
+    report.text(
+        "The real server, on a Unix socket, with policy, audit and metrics on and its SSN cache "
+        "grown to full size. The client is C++, and shares the cores."
+    )
+    report_latency(report)
+    report_rates(report)
+    report_small_limit(report)
     report_files(report)
-    with local_server("cache: {memory_cap: 64MiB}") as server:
-        report.at_most("Seconds to be ready at a 64 MiB limit", server.seconds_to_ready, 1)

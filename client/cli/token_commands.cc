@@ -15,6 +15,7 @@
 #include "client/cli/connect.h"
 #include "client/cli/console.h"
 #include "client/table/table.h"
+#include "server/cache/system_limits.h"
 
 namespace riffle::cli {
 namespace {
@@ -118,8 +119,9 @@ absl::Status RunOnValues(Run& run, const Flags& flags) {
                       for (const std::string& value : values) items.Add()->set_value(value);
                       RIFFLE_ASSIGN_OR_RETURN(const Results results, send(std::move(items)));
                       Answers answers;
-                      for (const v1::TokenResult& result : results)
+                      for (const v1::TokenResult& result : results) {
                         answers.push_back(AnswerFrom(result, flags.all_versions));
+                      }
                       return answers;
                     });
 }
@@ -131,8 +133,8 @@ bool IsFaultOfValue(v1::ErrorReason reason) {
 
 class CellSender final : public table::Transformer {
  public:
-  CellSender(Sender send, const std::vector<table::Column>& columns)
-      : send_(std::move(send)), columns_(columns) {}
+  CellSender(Sender send, const std::vector<table::Column>& columns, bool has_shared_tweak)
+      : send_(std::move(send)), columns_(columns), has_shared_tweak_(has_shared_tweak) {}
 
   absl::Status Transform(std::span<const table::Cell> cells,
                          std::vector<table::Outcome>& outcomes) override {
@@ -144,7 +146,9 @@ class CellSender final : public table::Transformer {
       item.set_value(cell.value);
       item.set_profile(column.profile);
       item.set_key_version(cell.key_version);
-      if (cell.tweak.has_value() || !column.takes_tweak) item.set_tweak(cell.tweak.value_or(""));
+      if (cell.tweak.has_value() || (has_shared_tweak_ && !column.takes_tweak)) {
+        item.set_tweak(cell.tweak.value_or(""));
+      }
     }
     RIFFLE_ASSIGN_OR_RETURN(Results results, send_(std::move(items)));
     outcomes.reserve(cells.size());
@@ -160,6 +164,7 @@ class CellSender final : public table::Transformer {
  private:
   const Sender send_;
   const std::vector<table::Column>& columns_;
+  const bool has_shared_tweak_;
 };
 
 absl::StatusOr<const v1::ProfileInfo*> FindProfile(const v1::ListProfilesResponse& list,
@@ -198,6 +203,12 @@ absl::StatusOr<table::Column> ColumnFrom(std::string_view spec, const Flags& fla
   return column;
 }
 
+// The spare thread keeps a core busy while another waits for its turn to write.
+size_t DefaultThreads() {
+  const size_t cpus = server::SystemLimits().Cpus();
+  return cpus == 1 ? 1 : cpus + 1;
+}
+
 absl::StatusOr<table::Options> TableOptions(TokenAction action, const Flags& flags) {
   const FileFlags& file = flags.file;
   table::Options options = {
@@ -212,11 +223,12 @@ absl::StatusOr<table::Options> TableOptions(TokenAction action, const Flags& fla
           [](std::string_view message) { std::cerr << absl::StrCat("riffle: ", message, "\n"); },
       .title_rows = file.title_rows,
       .trust_quotes = file.trust_quotes,
-      .threads = file.threads,
+      .threads = file.threads > 0 ? file.threads : DefaultThreads(),
       .show_progress = true};
   if (action == TokenAction::kRetokenize && !file.version_column.empty()) {
-    if (flags.to_key_version == 0)
+    if (flags.to_key_version == 0) {
       return UsageError("with --version-column, give --to-key-version");
+    }
     options.new_key_version = flags.to_key_version;
   }
   if (!file.delimiter.empty()) {
@@ -249,10 +261,11 @@ absl::Status RunOnFile(Run& run, const Flags& flags) {
       std::ranges::none_of(options.columns, &table::Column::takes_tweak)) {
     return UsageError("there is a tweak, but no column's own profile takes one; see takes_tweak");
   }
-  RIFFLE_ASSIGN_OR_RETURN(const table::Summary summary, table::TransformTable(options, [&] {
-                            return std::make_unique<CellSender>(MakeSender(run, flags),
-                                                                options.columns);
-                          }));
+  const auto new_sender = [&] {
+    return std::make_unique<CellSender>(MakeSender(run, flags), options.columns,
+                                        !flags.tweak.empty());
+  };
+  RIFFLE_ASSIGN_OR_RETURN(const table::Summary summary, table::TransformTable(options, new_sender));
   if (summary.failures == 0) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat(summary.failures, " of ",
                                                  summary.failures + summary.values,

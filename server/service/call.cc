@@ -52,6 +52,7 @@ absl::StatusOr<const KeyVersion*> Call::UseKey(Operation operation, std::string_
     return absl::FailedPreconditionError(absl::StrCat("key ", key->name, " serves nist-ff1 alone"));
   }
   RIFFLE_RETURN_IF_ERROR(key->CheckAllows(direction));
+  key_ = key;
   return key;
 }
 
@@ -66,7 +67,14 @@ absl::Status Call::AdmitBatch(size_t values, size_t bytes) {
 }
 
 absl::Status Call::Charge(uint64_t values, uint64_t bytes) {
-  return pipeline_.quotas_.Charge(*caller_, values, bytes);
+  charged_.values += values;
+  charged_.bytes += bytes;
+  absl::Status status = Quotas::CheckBurst(*caller_, charged_);
+  if (status.ok()) status = pipeline_.quotas_.Charge(*caller_, {values, bytes});
+  if (!status.ok() && key_ != nullptr && record_.usages.empty()) {
+    UsageOf(record_.method->operations.first(), nullptr, key_, "");
+  }
+  return status;
 }
 
 absl::Status Call::Reserve(size_t bytes) {

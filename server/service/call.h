@@ -12,6 +12,7 @@
 #include "core/token/allowance.h"
 #include "server/config/snapshot.h"
 #include "server/service/call_record.h"
+#include "server/service/quotas.h"
 #include "server/service/worker_pool.h"
 
 namespace riffle::v1 {
@@ -98,6 +99,10 @@ class Call final : private WorkerPool::Task {
   CallRecord record_;
   MemoryAccount::Reservation memory_;
   size_t memory_bytes_ = 0;
+  // For the response that is being made.
+  Quotas::Amount charged_;
+  // The latest that UseKey returned, for the record of a refusal.
+  const KeyVersion* key_ = nullptr;
   Effort effort_ = Effort::kQuick;
   bool has_more_ = false;
   bool is_reported_ = false;

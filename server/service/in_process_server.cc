@@ -44,7 +44,8 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> StartInProcess(const std::string&
   config.clear_limits();
   config.mutable_cache()->clear_folder();
   RIFFLE_ASSIGN_OR_RETURN(Snapshot::Pointer snapshot, Snapshot::Load(config));
-  RIFFLE_ASSIGN_OR_RETURN(auto pipeline, Pipeline::Create(std::move(snapshot), ""));
+  RIFFLE_ASSIGN_OR_RETURN(auto pipeline,
+                          Pipeline::Create(std::move(snapshot), {.favours_throughput = true}));
   const auto server = std::make_shared<InProcessServer>(std::move(pipeline));
   return std::shared_ptr<grpc::Channel>(server, server->channel.get());
 }

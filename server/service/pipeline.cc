@@ -25,15 +25,16 @@ absl::StatusOr<uint64_t> ReadLimitFile(const std::string& path) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Pipeline>> Pipeline::Create(Snapshot::Pointer snapshot,
-                                                           const std::string& memory_limit_file) {
+                                                           const Options& options) {
   const Settings& settings = snapshot->settings;
   CacheManager::Options caches = {.system = SystemLimits(),
                                   .memory_cap = settings.cache.memory_cap,
                                   .share = settings.cache.share,
                                   .folder = settings.cache.folder,
-                                  .folder_cap = settings.cache.folder_cap};
-  if (!memory_limit_file.empty()) {
-    caches.read_limit_file = [path = memory_limit_file] { return ReadLimitFile(path); };
+                                  .folder_cap = settings.cache.folder_cap,
+                                  .builds_yield = !options.favours_throughput};
+  if (!options.memory_limit_file.empty()) {
+    caches.read_limit_file = [path = options.memory_limit_file] { return ReadLimitFile(path); };
     RIFFLE_RETURN_IF_ERROR(caches.read_limit_file().status());
   }
   const size_t cpus = settings.limits.threads > 0 ? settings.limits.threads : caches.system.Cpus();
@@ -45,6 +46,7 @@ Pipeline::Pipeline(Snapshot::Pointer snapshot, CacheManager::Options cache_optio
       limits_(snapshot_.Get()->settings.limits),
       caches_(std::move(cache_options)),
       prf_keys_(caches_.store().account()),
+      streams_(limits_.max_streams),
       bulk_pool_(cpus, limits_.max_queue, [] {}),
       // Under a CPU quota, low priority is not enough: scans would use it all up.
       cold_pool_((cpus + 1) / 2, limits_.max_queue, LowerThreadPriority) {}
@@ -92,15 +94,6 @@ absl::StatusOr<MemoryAccount::Reservation> Pipeline::ReserveMemory(size_t bytes)
       "requests in progress hold all the memory for them; try again");
 }
 
-absl::StatusOr<Pipeline::StreamPermit> Pipeline::OpenStream(Call& call) {
-  RIFFLE_RETURN_IF_ERROR(Admit(call));
-  const bool has_room = ++streams_ <= limits_.max_streams;
-  StreamPermit permit(this, [this](const void* /*pipeline*/) { --streams_; });
-  if (has_room) return permit;
-  return absl::ResourceExhaustedError(
-      absl::StrCat("the limit of ", limits_.max_streams, " open streams is reached (max_streams)"));
-}
-
 void Pipeline::Start(Call& call, Handler handler) {
   const absl::Status admitted = Admit(call);
   absl::StatusOr<Job> job = admitted.ok() ? handler(call) : admitted;
@@ -110,10 +103,10 @@ void Pipeline::Start(Call& call, Handler handler) {
 }
 
 void Pipeline::Continue(Call& call) {
-  const absl::Status status =
-      are_streams_ending_ ? absl::UnavailableError("the server is stopping") : Admit(call);
+  const absl::Status status = streams_.is_draining() ? ServerIsStopping() : Admit(call);
   if (!status.ok()) return Finish(call, status);
   call.effort_ = Effort::kQuick;
+  call.charged_ = {};
   Step(call);
 }
 

@@ -1,7 +1,6 @@
 #ifndef RIFFLE_SERVER_SERVICE_PIPELINE_H_
 #define RIFFLE_SERVER_SERVICE_PIPELINE_H_
 
-#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -13,6 +12,7 @@
 #include "server/cache/cache_manager.h"
 #include "server/config/snapshot.h"
 #include "server/service/call.h"
+#include "server/service/open_streams.h"
 #include "server/service/prf_keys.h"
 #include "server/service/quotas.h"
 #include "server/service/worker_pool.h"
@@ -29,13 +29,17 @@ namespace riffle::server {
 class Pipeline {
  public:
   using Handler = absl::FunctionRef<absl::StatusOr<Job>(Call& call)>;
-  // Counts a stream against the limit while it lives.
-  using StreamPermit = std::shared_ptr<const void>;
 
-  // `memory_limit_file` holds a number of bytes, and is read again and again. It
-  // may be empty.
+  struct Options {
+    // Holds a number of bytes, and is read again and again. It may be empty.
+    std::string memory_limit_file;
+    // For a job that waits on its total time, not on each call's. Builds then do
+    // not yield to calls, which would starve them and so stay slow.
+    bool favours_throughput = false;
+  };
+
   static absl::StatusOr<std::unique_ptr<Pipeline>> Create(Snapshot::Pointer snapshot,
-                                                          const std::string& memory_limit_file);
+                                                          const Options& options);
 
   // AddObserver must come before any call, and `observer` must outlive them all.
   void AddObserver(Observer& observer) { observers_.push_back(&observer); }
@@ -48,18 +52,18 @@ class Pipeline {
   void Warm(std::function<void()> on_warm);
   // TrimKeys wipes expanded keys that are disabled or over budget. Call it on a timer.
   void TrimKeys() { prf_keys_.Trim(snapshot()->keyring); }
-  // EndStreams makes each server stream fail before its next response.
-  void EndStreams() { are_streams_ending_ = true; }
 
   CacheManager& caches() { return caches_; }
+  OpenStreams& streams() { return streams_; }
 
   // Start and Continue each lead to one OnStepDone, perhaps on another thread.
   void Start(Call& call, Handler handler);
   // Continue runs a server stream's job again, under the latest snapshot.
   void Continue(Call& call);
 
-  // OpenStream checks the caller, and the limit on streams.
-  absl::StatusOr<StreamPermit> OpenStream(Call& call);
+  // Admit identifies the caller, and checks that it may use the method at all.
+  // Start and Continue do so themselves.
+  absl::Status Admit(Call& call);
   // Report tells the observers that a call has ended, unless they know.
   void Report(Call& call, const absl::Status& status);
 
@@ -68,7 +72,6 @@ class Pipeline {
 
   Pipeline(Snapshot::Pointer snapshot, CacheManager::Options cache_options, size_t cpus);
 
-  absl::Status Admit(Call& call);
   absl::StatusOr<MemoryAccount::Reservation> ReserveMemory(size_t bytes);
   void Step(Call& call);
   void Finish(Call& call, const absl::Status& status);
@@ -80,8 +83,7 @@ class Pipeline {
   PrfKeys prf_keys_;
   Quotas quotas_;
   MemoryAccount request_memory_;
-  std::atomic<size_t> streams_ = 0;
-  std::atomic<bool> are_streams_ending_ = false;
+  OpenStreams streams_;
   WorkerPool bulk_pool_;
   WorkerPool cold_pool_;
 };

@@ -2,12 +2,12 @@
 #define RIFFLE_SERVER_SERVICE_PROFILE_RESOLVER_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include "absl/container/node_hash_map.h"
 #include "absl/status/statusor.h"
 #include "core/token/profile.h"
 #include "riffle/v1/token.pb.h"
@@ -50,6 +50,8 @@ class ProfileResolver {
   // Note does the same checks for another version of a resolved profile.
   absl::Status Note(const Profile& profile, const Profile::Version& version);
 
+  Operation operation() const { return options_.operation; }
+
  private:
   using Key = std::pair<std::string_view, uint32_t>;
 
@@ -57,7 +59,8 @@ class ProfileResolver {
 
   Call& call_;
   const Options options_;
-  absl::node_hash_map<Key, Target> targets_;
+  // Most requests have one, for which a tree allocates less than a hash table.
+  std::map<Key, Target> targets_;
   const std::pair<const Key, Target>* last_ = nullptr;
 };
 

@@ -16,8 +16,16 @@ namespace riffle::server {
 // a reload does not refill them. Thread-safe.
 class Quotas {
  public:
-  // Charge takes both amounts, or else neither and fails with ResourceExhausted.
-  absl::Status Charge(const Caller& caller, uint64_t values, uint64_t bytes);
+  struct Amount {
+    uint64_t values = 0;
+    uint64_t bytes = 0;
+  };
+
+  // CheckBurst fails with InvalidArgument if no wait would let `amount` pass.
+  static absl::Status CheckBurst(const Caller& caller, Amount amount);
+
+  // Charge takes values and bytes, or else neither and fails with ResourceExhausted.
+  absl::Status Charge(const Caller& caller, Amount amount);
 
  private:
   struct Used {

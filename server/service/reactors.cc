@@ -1,6 +1,8 @@
 #include "server/service/reactors.h"
 
 #include <chrono>
+#include <cstddef>
+#include <mutex>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -12,6 +14,9 @@
 
 namespace riffle::server {
 namespace {
+
+// A token stream that has waited this long for a request does not hold up a shutdown.
+constexpr auto kIdleAfter = std::chrono::seconds(2);
 
 grpc::Status ToGrpc(const absl::Status& status) {
   return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
@@ -47,22 +52,12 @@ class Exchange : private Transport {
         identity_(IdentityOf(entrance, context)) {}
   ~Exchange() = default;
 
-  // Returns the error to finish with, if any.
-  absl::Status OpenStream() {
-    Call call(pipeline_, *this, route_.method);
-    absl::StatusOr<Pipeline::StreamPermit> permit = pipeline_.OpenStream(call);
-    if (permit.ok()) {
-      permit_ = *std::move(permit);
-      return absl::OkStatus();
-    }
-    pipeline_.Report(call, permit.status());
-    return permit.status();
-  }
-
-  void Begin(const grpc::ByteBuffer& bytes) {
-    Transport& transport = *this;
-    pipeline_.Start(call_.emplace(pipeline_, transport, route_.method),
+  // Starts on a request. `on_admitted` comes before it is parsed, and may refuse it.
+  void Begin(const grpc::ByteBuffer& bytes,
+             absl::FunctionRef<absl::Status()> on_admitted = absl::OkStatus) {
+    pipeline_.Start(call_.emplace(pipeline_, transport(), route_.method),
                     [&](Call& call) -> absl::StatusOr<Job> {
+                      RIFFLE_RETURN_IF_ERROR(on_admitted());
                       Route::Message& request = *route_.empty_request.New(&arena_);
                       response_ = route_.empty_response.New(&arena_);
                       RIFFLE_RETURN_IF_ERROR(ParseRequest(call, bytes, request));
@@ -80,6 +75,7 @@ class Exchange : private Transport {
     return bytes;
   }
 
+  Transport& transport() { return *this; }
   Pipeline& pipeline() { return pipeline_; }
   // Null once its last response is taken.
   Call* call() { return call_.has_value() ? &*call_ : nullptr; }
@@ -98,27 +94,34 @@ class Exchange : private Transport {
   const Route route_;
   grpc::CallbackServerContext& context_;
   const Identity identity_;
-  Pipeline::StreamPermit permit_;
-  google::protobuf::Arena arena_;
+  // Enough for the messages of a call with a few values.
+  alignas(std::max_align_t) char first_block_[2048];
+  google::protobuf::Arena arena_{first_block_, sizeof(first_block_)};
   Route::Message* response_ = nullptr;
   std::optional<Call> call_;
 };
 
-class Unary final : public grpc::ServerUnaryReactor, private Exchange {
+// It borrows gRPC's own reactor. With any other, gRPC wakes a thread to end the call.
+class Unary final : private Exchange {
  public:
   Unary(const Entrance& entrance, const Route& route, grpc::CallbackServerContext& context,
-        const grpc::ByteBuffer& request, grpc::ByteBuffer& response)
-      : Exchange(entrance, route, context), out_(response) {
-    Begin(request);
-  }
+        grpc::ServerUnaryReactor& reactor, grpc::ByteBuffer& response)
+      : Exchange(entrance, route, context), reactor_(reactor), out_(response) {}
+
+  // This may be gone by the time that it returns.
+  using Exchange::Begin;
 
  private:
   void OnStepDone(const absl::Status& status) override {
     if (status.ok()) out_ = TakeResponse();
-    Finish(ToGrpc(status));
+    grpc::ServerUnaryReactor& reactor = reactor_;
+    grpc::Status result = ToGrpc(status);
+    // First, since the server may stop once its last call has finished.
+    delete this;
+    reactor.Finish(std::move(result));
   }
-  void OnDone() override { delete this; }
 
+  grpc::ServerUnaryReactor& reactor_;
   grpc::ByteBuffer& out_;
 };
 
@@ -127,8 +130,10 @@ class Stream final : public WriteReactor, private Exchange {
   Stream(const Entrance& entrance, const Route& route, grpc::CallbackServerContext& context,
          const grpc::ByteBuffer& request)
       : Exchange(entrance, route, context) {
-    const absl::Status status = OpenStream();
-    status.ok() ? Begin(request) : Finish(ToGrpc(status));
+    Begin(request, [this] {
+      RIFFLE_ASSIGN_OR_RETURN(permit_, pipeline().streams().Open());
+      return absl::OkStatus();
+    });
   }
 
  private:
@@ -145,18 +150,48 @@ class Stream final : public WriteReactor, private Exchange {
   void OnDone() override { delete this; }
 
   grpc::ByteBuffer out_;
+  OpenStreams::Permit permit_;
 };
 
 class EachRequest final : public BidiReactor, private Exchange {
  public:
   EachRequest(const Entrance& entrance, const Route& route, grpc::CallbackServerContext& context)
       : Exchange(entrance, route, context) {
-    const absl::Status status = OpenStream();
-    status.ok() ? StartRead(&in_) : Finish(ToGrpc(status));
+    // A stranger must not hold a place among the streams while it sends nothing.
+    Call opening(pipeline(), transport(), route.method);
+    const absl::Status status = Open(opening);
+    if (!status.ok()) pipeline().Report(opening, status);
+    status.ok() ? AwaitRequest() : Finish(ToGrpc(status));
   }
 
  private:
-  void OnReadDone(bool ok) override { ok ? Begin(in_) : Finish(grpc::Status::OK); }
+  using Clock = std::chrono::steady_clock;
+
+  absl::Status Open(Call& opening) {
+    RIFFLE_RETURN_IF_ERROR(pipeline().Admit(opening));
+    RIFFLE_ASSIGN_OR_RETURN(permit_, pipeline().streams().Open([this] { EndIfIdle(); }));
+    return absl::OkStatus();
+  }
+
+  void AwaitRequest() {
+    const std::lock_guard lock(mutex_);
+    waiting_since_ = Clock::now();
+    StartRead(&in_);
+  }
+  // Returns whether it had waited since `time` or before. If so, the next step is the caller's.
+  bool StopWaiting(Clock::time_point time) {
+    const std::lock_guard lock(mutex_);
+    if (!waiting_since_.has_value() || *waiting_since_ > time) return false;
+    waiting_since_.reset();
+    return true;
+  }
+  void EndIfIdle() {
+    if (StopWaiting(Clock::now() - kIdleAfter)) Finish(ToGrpc(ServerIsStopping()));
+  }
+
+  void OnReadDone(bool ok) override {
+    if (StopWaiting(Clock::time_point::max())) ok ? Begin(in_) : Finish(grpc::Status::OK);
+  }
   void OnStepDone(const absl::Status& status) override {
     if (!status.ok()) return Finish(ToGrpc(status));
     in_.Clear();
@@ -165,12 +200,16 @@ class EachRequest final : public BidiReactor, private Exchange {
   }
   void OnWriteDone(bool ok) override {
     out_.Clear();
-    ok ? StartRead(&in_) : Finish(grpc::Status::CANCELLED);
+    ok ? AwaitRequest() : Finish(grpc::Status::CANCELLED);
   }
   void OnDone() override { delete this; }
 
   grpc::ByteBuffer in_;
   grpc::ByteBuffer out_;
+  std::mutex mutex_;
+  std::optional<Clock::time_point> waiting_since_;
+  // Last, since EndIfIdle may be called until it is gone.
+  OpenStreams::Permit permit_;
 };
 
 }  // namespace
@@ -178,7 +217,9 @@ class EachRequest final : public BidiReactor, private Exchange {
 grpc::ServerUnaryReactor* ServeUnary(const Entrance& entrance, const Route& route,
                                      grpc::CallbackServerContext& context,
                                      const grpc::ByteBuffer& request, grpc::ByteBuffer& response) {
-  return new Unary(entrance, route, context, request, response);
+  grpc::ServerUnaryReactor* reactor = context.DefaultReactor();
+  (new Unary(entrance, route, context, *reactor, response))->Begin(request);
+  return reactor;
 }
 
 WriteReactor* ServeStream(const Entrance& entrance, const Route& route,

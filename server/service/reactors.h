@@ -54,7 +54,7 @@ struct Route {
 using WriteReactor = grpc::ServerWriteReactor<grpc::ByteBuffer>;
 using BidiReactor = grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>;
 
-// Each starts a reactor that deletes itself.
+// Each starts a call, and frees what it made when that ends.
 grpc::ServerUnaryReactor* ServeUnary(const Entrance& entrance, const Route& route,
                                      grpc::CallbackServerContext& context,
                                      const grpc::ByteBuffer& request, grpc::ByteBuffer& response);

@@ -63,6 +63,22 @@ ProfileResolver MakeResolver(Call& call, const Request& request, Response& respo
            request.expected_fingerprints(), *response.mutable_profiles()}};
 }
 
+// Call::AdmitBatch, but that the record of a refusal names the request's profiles.
+template <typename Request>
+absl::Status Admit(Call& call, Operation operation, const Request& request, size_t values,
+                   size_t bytes) {
+  const absl::Status status = call.AdmitBatch(values, bytes);
+  if (status.ok()) return status;
+  absl::flat_hash_set<const Profile*> seen = {nullptr};
+  for (const v1::TokenItem& item : request.items()) {
+    const std::string_view name = item.profile().empty() ? request.profile() : item.profile();
+    // The request's own name would be hashed for each item, however long it is.
+    const Profile* profile = call.snapshot().FindProfile(name.substr(0, kMaxNameBytes + 1));
+    if (seen.insert(profile).second) call.UsageOf(operation, profile, nullptr, "");
+  }
+  return status;
+}
+
 // Gives each item a result, and returns those that go on.
 template <typename Request>
 absl::StatusOr<Batch> Gather(Call& call, const Request& request, ProfileResolver& resolver,
@@ -74,7 +90,7 @@ absl::StatusOr<Batch> Gather(Call& call, const Request& request, ProfileResolver
     own_tweaks += item.tweak().empty() ? 0 : 1;
   }
   RIFFLE_RETURN_IF_ERROR(call.Reserve(own_tweaks * kMemoryPerGroup));
-  RIFFLE_RETURN_IF_ERROR(call.AdmitBatch(request.items_size(), bytes));
+  RIFFLE_RETURN_IF_ERROR(Admit(call, resolver.operation(), request, request.items_size(), bytes));
   // An empty batch checks a profile, and gets its fingerprint.
   if (request.items().empty() && !request.profile().empty()) {
     RIFFLE_RETURN_IF_ERROR(
@@ -102,7 +118,8 @@ absl::StatusOr<Batch> Gather(Call& call, const Request& request, ProfileResolver
   return batch;
 }
 
-absl::Status AddOtherVersions(Call& call, ProfileResolver& resolver, Batch& batch) {
+absl::Status AddOtherVersions(Call& call, const v1::TokenizeRequest& request,
+                              ProfileResolver& resolver, Batch& batch) {
   const size_t count = batch.inputs.size();
   const auto is_other = [&](size_t i, const Profile::Version& version) {
     return version.key != batch.inputs[i].key && version.key->state != KeyState::kDisabled;
@@ -116,8 +133,8 @@ absl::Status AddOtherVersions(Call& call, ProfileResolver& resolver, Batch& batc
       added_bytes += batch.inputs[i].value.size();
     }
   }
-  RIFFLE_RETURN_IF_ERROR(
-      WithContext("for the other versions", call.AdmitBatch(added, added_bytes)));
+  RIFFLE_RETURN_IF_ERROR(WithContext(
+      "for the other versions", Admit(call, resolver.operation(), request, added, added_bytes)));
   for (size_t i = 0; i < count; ++i) {
     TokenInput input = batch.inputs[i];
     for (const Profile::Version& version : input.profile->versions()) {
@@ -227,7 +244,9 @@ absl::StatusOr<Job> HandleTokenize(Call& call, const v1::TokenizeRequest& reques
       MakeResolver(call, request, response, Operation::kTokenize, Direction::kForward);
   RIFFLE_ASSIGN_OR_RETURN(Batch batch,
                           Gather(call, request, resolver, *response.mutable_results()));
-  if (request.all_versions()) RIFFLE_RETURN_IF_ERROR(AddOtherVersions(call, resolver, batch));
+  if (request.all_versions()) {
+    RIFFLE_RETURN_IF_ERROR(AddOtherVersions(call, request, resolver, batch));
+  }
   NoteMode(call, response);
   return [&, batch = std::move(batch)](Allowance& allowance) mutable {
     RIFFLE_RETURN_IF_ERROR(

@@ -18,8 +18,8 @@ using ::google::protobuf::Descriptor;
 using ::google::protobuf::FieldDescriptor;
 using ::google::protobuf::internal::WireFormatLite;
 
-// A smaller request cannot expand to much.
-constexpr size_t kUncheckedBytes = 4 << 10;
+// A smaller request expands to 2 MiB at worst, and the handler counts it at once.
+constexpr size_t kUncheckedBytes = 32 << 10;
 // Beside the batch.
 constexpr size_t kSpareFields = 1000;
 // A token item and its own.
@@ -68,8 +68,9 @@ absl::Status Malformed() {
 absl::Status ParseRequest(Call& call, const grpc::ByteBuffer& bytes,
                           google::protobuf::Message& request) {
   grpc::Slice slice;
-  if (!bytes.TrySingleSlice(&slice).ok() && !bytes.DumpToSingleSlice(&slice).ok())
+  if (!bytes.TrySingleSlice(&slice).ok() && !bytes.DumpToSingleSlice(&slice).ok()) {
     return Malformed();
+  }
   if (slice.size() > kUncheckedBytes) {
     FieldCounts fields;
     if (!CountFields({slice.begin(), slice.size()}, *request.GetDescriptor(), fields.outer,

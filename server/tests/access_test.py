@@ -3,6 +3,7 @@ import json
 import os
 import signal
 import stat
+from datetime import datetime, timedelta, timezone
 
 import pytest
 from authority import Authority
@@ -198,6 +199,73 @@ def test_quotas_count_values_and_bytes_and_survive_a_reload(site):
     far = {"value": b"s", "position": 2_000_000}
     assert "bytes a second" in second.error("Generate", bytes={}, count=1, seed=far)[1]
     assert "bytes a second" in second.error("Stream", bytes={})[1]
+
+
+def audit_lines(site, server):
+    server.stop()
+    return [json.loads(line) for line in (site.folder / "audit.jsonl").read_text().splitlines()]
+
+
+def test_what_no_wait_would_let_past_a_quota_is_not_retryable(site):
+    site.key("rotate")
+    quota = {"values_per_second": 1, "bytes_per_second": "1", "burst_seconds": 1000}
+    site.configure(callers=[bearer("app", EVERYTHING, quota=quota)])
+    site.start()
+    client = Client(site.address, token="app")
+    for code, message in (
+        client.error("Tokenize", ["1"] * 1001, profile="digits"),
+        client.error("Generate", bytes={}, count=1001),
+        # Each half of this fits.
+        client.error("Tokenize", ["1"] * 600, profile="digits", all_versions=True),
+    ):
+        assert code == "INVALID_ARGUMENT" and "burst_seconds" in message
+    assert client.error("Tokenize", ["1"] * 1000, profile="digits")[0] == "RESOURCE_EXHAUSTED"
+
+
+def test_the_audit_line_of_a_quota_refusal_names_the_profiles_or_key(site):
+    quota = {"values_per_second": 1, "burst_seconds": 100}
+    site.configure(audit_log="audit.jsonl", callers=[bearer("app", EVERYTHING, quota=quota)])
+    server = site.start()
+    client = Client(site.address, token="app")
+    client.call("Tokenize", ["1"] * 100, profile="digits")
+    items = [{"value": "1", "profile": name} for name in ("", "card", "nonesuch")] * 33
+    client.error("Detokenize", profile="ssn", items=items)
+    client.error("Decrypt", [1] * 100, domain=10)
+    _, tokens, integers = audit_lines(site, server)
+    assert tokens["status"] == integers["status"] == "RESOURCE_EXHAUSTED"
+    assert tokens["uses"] == [{"operation": "detokenize", "profile": p} for p in ("ssn", "card")]
+    assert integers["uses"] == [{"operation": "decrypt", "key": "default", "key_version": 1}]
+
+
+def test_a_stream_gets_one_audit_line_however_it_is_refused(site):
+    callers = [bearer("app", EVERYTHING)]
+    site.configure(audit_log="audit.jsonl", callers=callers, limits={"max_streams": 1})
+    server = site.start()
+    client = Client(site.address, token="app")
+    endless = client.call("Stream", bytes={})
+    next(endless)
+    for caller in (client, Client(site.address)):
+        caller.error("Stream", bytes={})
+        caller.error("TokenizeStream", ["7"], profile="digits")
+    endless.cancel()
+    *refused, _ = audit_lines(site, server)
+    assert [(line.get("caller"), line["method"], line["status"]) for line in refused] == [
+        (caller, method, status)
+        for caller, status in (("app", "RESOURCE_EXHAUSTED"), (None, "UNAUTHENTICATED"))
+        for method in ("Stream", "TokenizeStream")
+    ]
+
+
+def test_audit_lines_have_the_time_to_the_millisecond(site):
+    site.configure(audit_log="audit.jsonl")
+    server = site.start()
+    spans = []
+    while not spans or spans[-1][0] - spans[0][0] < timedelta(seconds=1):
+        before = datetime.now(timezone.utc) - timedelta(milliseconds=1)
+        server.client.call("Generate", bytes={}, count=1)
+        spans.append((before, datetime.now(timezone.utc)))
+    for line, (before, after) in zip(audit_lines(site, server), spans, strict=True):
+        assert before <= datetime.fromisoformat(line["time"]) <= after
 
 
 def test_a_withdrawn_grant_ends_open_streams(site):

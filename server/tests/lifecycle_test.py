@@ -2,6 +2,7 @@ import queue
 import re
 import signal
 import socket
+import time
 from pathlib import Path
 
 import grpc
@@ -40,6 +41,41 @@ def test_sigterm_lets_work_finish_and_ends_endless_streams(site):
     requests.put(None)
     assert not list(replies)
     assert server.wait() == 0
+
+
+def test_an_idle_token_stream_does_not_hold_up_a_shutdown(site):
+    site.configure(shutdown={"drain_seconds": 600})
+    server = site.start()
+    requests = queue.Queue()
+    replies = server.client.stub("TokenizeStream")(iter(requests.get, None))
+    requests.put(request("TokenizeStream", ["7"], profile="digits"))
+    next(replies)
+    server.stop()
+    with pytest.raises(grpc.RpcError, match=r"(?s)UNAVAILABLE.*the server is stopping"):
+        next(replies)
+    requests.put(None)
+
+
+def threads_of(server, name):
+    threads = Path(f"/proc/{server.process.pid}/task").iterdir()
+    return [thread for thread in threads if (thread / "comm").read_text() == name + "\n"]
+
+
+def test_the_older_poller_is_used_unless_the_user_chooses(site):
+    for env, is_older in (({}, True), ({"GRPC_EXPERIMENTS": ""}, False)):
+        server = site.start(env=env)
+        assert server.client.values("Tokenize", ["7"], profile="digits") == ["1"]
+        assert bool(threads_of(server, "nexting_thread")) == is_older
+        server.stop()
+    assert site.start(env={"GRPC_EXPERIMENTS": "-since_removed"}).client.is_serving()
+
+
+def test_an_idle_server_never_stops_polling(site):
+    pollers = threads_of(site.start(), "nexting_thread")
+    end = time.monotonic() + 3
+    while time.monotonic() < end:
+        assert not all("nanosleep" in (poller / "wchan").read_text() for poller in pollers)
+        time.sleep(0.01)
 
 
 def test_draining_has_an_end(site):
