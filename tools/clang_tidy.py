@@ -28,27 +28,32 @@ def bazel(*arguments: str) -> str:
 
 def clang_flags(gcc_command: list[str]) -> list[str]:
     prefix = Path(gcc_command[0]).parents[1]
+    target = Path(gcc_command[0]).name.removesuffix("-gcc")
     flags = [
         flag
         for previous, flag in zip(gcc_command, gcc_command[1:], strict=False)
         if flag not in GCC_ONLY + FLAGS_WITH_A_FILE and previous not in FLAGS_WITH_A_FILE
     ]
     return flags + [
-        f"--sysroot={prefix}/x86_64-conda-linux-gnu/sysroot",
+        f"--sysroot={prefix}/{target}/sysroot",
         f"--gcc-toolchain={prefix}",
-        "--target=x86_64-conda-linux-gnu",
+        f"--target={target}",
         "--no-default-config",
         "-Wno-unknown-pragmas",
     ]
 
 
-def compile_commands(units: list[str]) -> list[tuple[str, list[str]]]:
+def compile_commands(units: list[str], arm: bool) -> list[tuple[str, list[str]]]:
     """Returns each way in which a unit is compiled: a kernel has one for each backend."""
     generators = bazel("query", 'kind("genrule|precompiled_header", //...)').split()
     bazel("build", *generators)
-    graph = json.loads(bazel("aquery", "--output=jsonproto", 'mnemonic("CppCompile", //...)'))
+    query = ["aquery", "--output=jsonproto"]
+    graphs = [bazel(*query, 'mnemonic("CppCompile", //...)')]
+    if arm:
+        kernels = 'mnemonic("CppCompile", filter(":kernel_armv8$", //core/...))'
+        graphs.append(bazel(*query, "--config=arm", kernels))
     found = []
-    for action in graph["actions"]:
+    for action in (action for graph in graphs for action in json.loads(graph)["actions"]):
         command = action["arguments"]
         unit = command[command.index("-c") + 1]
         if unit in units:
@@ -116,10 +121,10 @@ def check_unit(unit: str, flags: list[str], precompiler: Precompiler) -> bool:
     return True
 
 
-def check(units: list[str]) -> bool:
+def check(units: list[str], arm: bool) -> bool:
     """Returns whether every unit is clean."""
     CLEAN_RESULTS.mkdir(exist_ok=True)
-    commands = compile_commands(units)
+    commands = compile_commands(units, arm)
     unbuilt = set(units) - {unit for unit, _ in commands}
     for unit in sorted(unbuilt):
         print(f"{unit}: no Bazel target compiles this file")

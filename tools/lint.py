@@ -66,6 +66,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev lint", description=__doc__)
     parser.add_argument("--fix", action="store_true", help="rewrite what can be fixed")
     parser.add_argument("--no-tidy", action="store_true", help="skip clang-tidy, the slow one")
+    parser.add_argument(
+        "--arm", action="store_true", help="also check the kernels as built for ARM"
+    )
     parser.add_argument("paths", nargs="*")
     options = parser.parse_args()
 
@@ -76,7 +79,7 @@ def main() -> int:
     }
     units = [name for name in files if name.endswith(".cc")]
     if units and not options.no_tidy:
-        results["clang-tidy"] = clang_tidy.check(units)
+        results["clang-tidy"] = clang_tidy.check(units, options.arm)
     for name, is_clean in results.items():
         print(f"lint {name}: {'passed' if is_clean else 'FAILED'}")
     return 0 if all(results.values()) else 1

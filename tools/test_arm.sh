@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Under qemu: the core's tests, then known answers from the programs in the ARM tarball.
+# Lints the ARM kernels. Under qemu, runs the core's tests, and gets known answers
+# from the programs in the ARM tarball.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck source=tools/toolchain/toolchain.sh
@@ -11,6 +12,7 @@ export RIFFLE_ARM_EMULATOR="$tools/bin/qemu-execve-aarch64 -cpu neoverse-n1 -L $
 
 options=(--config=arm --keep_going --build_tests_only --test_timeout=900)
 status=0
+./dev lint --arm core/aes core/bitperm core/fastprp core/randen core/simpira || status=$?
 tools/bazel test "${options[@]}" --test_lang_filters=cc --run_under="$RIFFLE_ARM_EMULATOR" \
   --test_env=RIFFLE_EMULATED=1 //core/... || status=$?
 # These are scripts, which run on this machine's CPU.

@@ -74,8 +74,9 @@ class BitStream {
                                                  uint32_t* totals) const {
     uint64_t total = 0;
     const auto count_step = [&](size_t step) __attribute__((always_inline)) {
+      const size_t end = (step + 1) * kRunWords / kSideSteps;
       RIFFLE_UNROLL
-      for (size_t i = step * kRunWords / kSideSteps; i < (step + 1) * kRunWords / kSideSteps; ++i) {
+      for (size_t i = step * kRunWords / kSideSteps; i < end; ++i) {
         totals[i + 1] = total += Popcount(words[i]);
       }
       asm volatile("" : "+r"(total), "+r"(words));
@@ -99,9 +100,9 @@ class BitStream {
     alignas(64) uint64_t words[kRunWords];
     uint64_t total = 0;
     const auto count_step = [&](size_t step) __attribute__((always_inline)) {
+      const size_t end = (step + 1) * kPipelineBlocks / kSideSteps;
       RIFFLE_UNROLL
-      for (size_t i = step * kPipelineBlocks / kSideSteps;
-           i < (step + 1) * kPipelineBlocks / kSideSteps; ++i) {
+      for (size_t i = step * kPipelineBlocks / kSideSteps; i < end; ++i) {
         on_block(total += PopcountBlocks<1>(words + 2 * i));
       }
       // Keeps the step in its place, and reading from memory, not from vectors.
@@ -248,9 +249,9 @@ class BitStream {
                                                   uint64_t* words, uint32_t* totals) const {
     uint64_t total = 0;
     const auto count_step = [&](size_t step) __attribute__((always_inline)) {
+      const size_t end = (step + 1) * kPipelinePairs / kSideSteps;
       RIFFLE_UNROLL
-      for (size_t i = step * kPipelinePairs / kSideSteps;
-           i < (step + 1) * kPipelinePairs / kSideSteps; ++i) {
+      for (size_t i = step * kPipelinePairs / kSideSteps; i < end; ++i) {
         totals[i + 1] = total += CountPair(words + i * kPairWords);
       }
       asm volatile("" : "+r"(total), "+r"(words));
