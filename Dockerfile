@@ -8,11 +8,12 @@ FROM --platform=linux/amd64 ${BUILD_IMAGE} AS build
 WORKDIR /src
 # A layer of its own, so that a change to the source does not install the tools again.
 COPY tools/toolchain tools/toolchain
-RUN bash -c 'source tools/toolchain/toolchain.sh && toolchain_prefix build && toolchain_prefix package'
-COPY . .
 ARG TARGETARCH
-RUN ./dev package --arch "$(echo "${TARGETARCH:-amd64}" | sed 's/amd64/x86_64/; s/arm64/aarch64/')" && \
-    tools/bazel shutdown && mkdir -p /opt/riffle && \
+RUN bash -ec 'source tools/toolchain/toolchain.sh; \
+    sets="build package"; [[ $TARGETARCH != arm64 ]] || sets+=" arm aarch64"; \
+    for set in $sets; do toolchain_prefix $set; done'
+COPY . .
+RUN ./dev package --arch "${TARGETARCH:-amd64}" && tools/bazel shutdown && mkdir -p /opt/riffle && \
     tar -xzf out/riffle-*.tar.gz --strip-components=1 -C /opt/riffle
 
 FROM ${RUNTIME_IMAGE}

@@ -170,15 +170,14 @@ def package(
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="./dev package", description=__doc__)
-    parser.add_argument("--arch", choices=ELF_MACHINES, default="x86_64")
-    parser.add_argument("--output", type=Path, default=ROOT / "out", help="a folder [out]")
-    # package.sh supplies these: where the libraries are, where HEADER_ONLY is, and what it built.
-    parser.add_argument("--prefix", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--headers-prefix", type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("programs", nargs="+", type=Path, help=argparse.SUPPRESS)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--arch", choices=ELF_MACHINES, required=True)
+    parser.add_argument("--output", type=Path, required=True, help="a folder")
+    parser.add_argument("--prefix", type=Path, required=True, help="where the libraries are")
+    parser.add_argument("--headers-prefix", type=Path, required=True, help="where CLI11 is")
+    parser.add_argument("programs", nargs="+", type=Path)
     options = parser.parse_args()
-    prefixes = options.prefix, options.headers_prefix or options.prefix
+    prefixes = options.prefix, options.headers_prefix
     try:
         print(package(options.programs, *prefixes, options.arch, options.output))
     except (PackagingError, OSError, subprocess.CalledProcessError) as error:

@@ -1,21 +1,36 @@
 #!/usr/bin/env bash
-# Usage: package.sh [--arch x86_64|aarch64] [--output FOLDER]
 # Builds both programs, makes the relocatable tarball, and prints its path.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck source=tools/toolchain/toolchain.sh
 source "$root/tools/toolchain/toolchain.sh"
 
-compiler=$(toolchain_prefix build)
-prefixes=(--prefix "$compiler")
-flags=()
-if [[ " $* " =~ \ --arch[\ =]aarch64\  ]]; then
-  compiler=$(toolchain_prefix arm)
-  prefixes=(--prefix "$(toolchain_prefix aarch64)" --headers-prefix "${prefixes[1]}")
-  flags=(--config=arm)
-fi
+usage() {
+  echo "Usage: ./dev package [--arch x86_64|aarch64] [--output FOLDER]"
+  echo "Builds a relocatable tarball, by default for x86_64 and in out/."
+}
+
+arch=x86_64
+output=$root/out
+while (($#)); do
+  case $1 in
+    --arch=* | --output=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" ;;
+    --arch) arch=${2:?--arch needs a value} && shift 2 ;;
+    --output) output=${2:?--output needs a value} && shift 2 ;;
+    --help | -h) usage && exit ;;
+    *) usage >&2 && exit 2 ;;
+  esac
+done
+
+# Docker's names are taken too.
+case $arch in
+  x86_64 | amd64) arch=x86_64 compiler=build libraries=build flags=() ;;
+  aarch64 | arm64) arch=aarch64 compiler=arm libraries=aarch64 flags=(--config=arm) ;;
+  *) echo "--arch is x86_64 or aarch64, not $arch" >&2 && exit 2 ;;
+esac
 (cd "$root" && tools/bazel build "${flags[@]}" //:programs)
 
-packer=$(toolchain_prefix package)
-PATH=$packer/bin:$PATH:$compiler/bin exec python "$root/tools/package.py" "${prefixes[@]}" "$@" \
+PATH=$(toolchain_prefix package)/bin:$PATH:$(toolchain_prefix "$compiler")/bin
+exec python "$root/tools/package.py" --arch "$arch" --output "$output" \
+  --prefix "$(toolchain_prefix "$libraries")" --headers-prefix "$(toolchain_prefix build)" \
   "$root"/bazel-bin/{server/riffled,client/cli/riffle}

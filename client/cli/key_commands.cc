@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/cli/commands.h"
 #include "client/cli/console.h"
+#include "core/base/bytes.h"
 #include "core/base/status_macros.h"
 #include "core/format/registry.h"
 #include "core/keys/secret_text.h"
@@ -103,7 +104,7 @@ absl::StatusOr<Secret> ReadSecretFromInput() {
     return absl::InvalidArgumentError(
         "standard input must hold the secret, in hex, or in base64 that ends in =");
   }
-  return Secret({reinterpret_cast<const uint8_t*>(bytes.Expose().data()), bytes.Expose().size()});
+  return Secret(AsBytes(bytes.Expose()));
 }
 
 }  // namespace

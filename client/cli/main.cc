@@ -156,7 +156,8 @@ class CommandLine {
                             "Rows at the top to copy unchecked"),
         command.add_flag("--trust-quotes", file.trust_quotes,
                          "Let quoted cells hold what look like rows"),
-        AddNumber<uint32_t>(command, "--threads", file.threads, "[one for each core]", 1)};
+        AddNumber<uint32_t>(command, "--threads", file.threads, "[one more than the usable CPUs]",
+                            1)};
     for (Option* option : options) option->group("Files");
   }
 

@@ -51,6 +51,9 @@ bool HasValidText(const Request& request) {
   if constexpr (requires { request.to_tweak(); }) {
     is_valid &= IsUtf8(request.to_tweak()) && IsUtf8(request.to_profile());
   }
+  if constexpr (requires { request.expected_fingerprints(); }) {
+    is_valid &= std::ranges::all_of(request.expected_fingerprints(), IsUtf8);
+  }
   return is_valid;
 }
 
@@ -59,13 +62,16 @@ template <typename Response>
 absl::Status Join(Response piece, Response& whole) {
   if constexpr (requires { piece.profiles(); }) {
     for (const v1::ProfileUse& use : piece.profiles()) {
-      const auto same = std::ranges::find_if(whole.profiles(), [&](const v1::ProfileUse& other) {
-        return other.profile() == use.profile() && other.key_version() == use.key_version();
-      });
-      if (same == whole.profiles().end()) {
+      const auto same =
+          std::ranges::find_if(*whole.mutable_profiles(), [&](const v1::ProfileUse& other) {
+            return other.profile() == use.profile() && other.key_version() == use.key_version();
+          });
+      if (same == whole.mutable_profiles()->end()) {
         *whole.add_profiles() = use;
       } else if (same->fingerprint() != use.fingerprint()) {
         return absl::FailedPreconditionError("two replicas differ on profile " + use.profile());
+      } else if (!use.constant_time()) {
+        same->set_constant_time(false);
       }
     }
     whole.set_constant_time(!whole.profiles().empty() &&

@@ -27,6 +27,16 @@ v1::TokenizeResponse Echo(const v1::TokenizeRequest& request, const std::string&
   return response;
 }
 
+TEST(BatchesTest, IsConstantTimeOnlyIfEveryPieceWas) {
+  v1::TokenizeResponse whole;
+  for (const bool constant_time : {true, false, true}) {
+    v1::TokenizeResponse piece = Echo(RequestOf(1), "same");
+    piece.mutable_profiles(0)->set_constant_time(constant_time);
+    ASSERT_OK(Join(piece, whole));
+    EXPECT_EQ(whole.constant_time(), whole.results_size() == 1);
+  }
+}
+
 TEST(BatchesTest, SplitsAndJoinsInOrderAroundInvalidText) {
   v1::TokenizeRequest request = RequestOf(2 * kMaxPieceItems + 1);
   request.mutable_items(kMaxPieceItems + 5)->set_value("\xff");

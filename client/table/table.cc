@@ -273,10 +273,8 @@ absl::StatusOr<Summary> TransformTable(const Options& options,
 
   RIFFLE_ASSIGN_OR_RETURN(Output output, Output::Open(options, input));
   Collector collector(options, **syntax, input.name(), output, std::move(header));
-  const size_t threads =
-      options.threads > 0 ? options.threads : std::thread::hardware_concurrency();
   RIFFLE_RETURN_IF_ERROR(
-      Pipeline(options, **syntax, new_transformer, input, collector).Run(threads));
+      Pipeline(options, **syntax, new_transformer, input, collector).Run(options.threads));
   return collector.Finish();
 }
 

@@ -94,8 +94,8 @@ struct Options {
   size_t title_rows = 0;
   bool trust_quotes = false;
 
-  // 0 is one for each core. At most 1024.
-  size_t threads = 0;
+  // At most 1024.
+  size_t threads = 1;
   // Whether to draw a progress bar if standard error is a terminal.
   bool show_progress = false;
   // About how much of the file a thread takes at once.

@@ -11,7 +11,8 @@
 //   kPipelineVecs        How many independent Vecs keep the AES units busy.
 //   LoadVec, StoreVec    Unaligned access to a whole Vec.
 //   LoadBlock, StoreBlock   The same for a Vec's first block alone.
-//   CounterVec(i)        Blocks i, i + 1, ... as 16-byte little-endian numbers.
+//   CounterVec(i)        Blocks i, i + 1, ... as 16-byte little-endian numbers,
+//                        modulo 2^64.
 //   NextCounterVec(v)    The CounterVec that follows v.
 //   SubWord(w)           The S-box on each byte of a word.
 //   Cipher(round_keys)   With Encrypt(vecs, side_work), which encrypts up to

@@ -174,6 +174,7 @@ class CachedUnpermute {
                                      2 * kMaxBlocks - ScanTape::kSearchWords);
       const WordVec blocks = (skipped + ScanTape::kSearchWords + 1) / 2;
       const WordVec blocks_back = blocks & is_backward;
+      // This can wrap below block 0. The blocks from 0 on are still right.
       first_blocks.Store(i, (origin + offset) / kAesBlockBits - blocks_back);
       block_counts.Store(i, blocks);
       anchor_places_.Store(i, blocks_back * kAesBlockBits);

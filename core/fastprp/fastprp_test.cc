@@ -224,6 +224,36 @@ TEST(FastPrpTest, CanBeCancelledBetweenValuesWhoseScansAreShort) {
   EXPECT_THAT(values, Each(0));
 }
 
+TEST_F(LargeDomainTest, ABatchStopsWhereverItIsCancelled) {
+  // At this stride, some of the checks fall inside the uncached levels.
+  ASSERT_OK_AND_ASSIGN(const FastPrp prp, plain_.WithCache(4096));
+  const std::vector<uint64_t> many = Sample(kN, 20'000 / Slowdown(), random_);
+  for (const Direction direction : {Direction::kForward, Direction::kInverse}) {
+    int checks = 0;
+    std::vector<uint64_t> values = many;
+    ASSERT_OK(prp.Apply(direction, values, [&] { return ++checks, absl::OkStatus(); }));
+    ASSERT_GE(checks, std::ssize(many) / 100);
+    for (int allowed = 0; allowed < checks; allowed += 1 + allowed / 4) {
+      int left = allowed;
+      const auto cancel = [&] { return left-- > 0 ? absl::OkStatus() : absl::CancelledError(); };
+      values = many;
+      EXPECT_THAT(prp.Apply(direction, values, cancel), StatusIs(StatusCode::kCancelled));
+      EXPECT_EQ(left, -1);
+      EXPECT_THAT(values, Each(0));
+    }
+  }
+}
+
+// A scan back from the top level's second counter can begin before the stream does.
+TEST(FastPrpTest, InvertsBatchesNearTheStartOfTheStream) {
+  std::mt19937_64 random(6);
+  for (int trial = 0; trial < 100; ++trial) {
+    ASSERT_OK_AND_ASSIGN(const FastPrp plain, FastPrp::Create(RandomSecret(16, random), 600));
+    ASSERT_OK_AND_ASSIGN(const FastPrp prp, plain.WithCache(512));
+    ASSERT_NO_FATAL_FAILURE(ExpectBijection(prp));
+  }
+}
+
 TEST(FastPrpTest, RefusesBadArguments) {
   EXPECT_THAT(FastPrp::Create(Secret(24), 10), StatusIs(StatusCode::kInvalidArgument));
   EXPECT_THAT(FastPrp::Create(Secret(16), 0), StatusIs(StatusCode::kInvalidArgument));

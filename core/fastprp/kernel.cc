@@ -59,6 +59,7 @@ void WalkInGroups(BitStream& stream, const PermutationView& view, uint64_t* valu
     CachedLanes lanes(view.n, values + done, now);
     kWalk(stream, view, lanes);
     for (size_t i = 0; i < now; ++i) values[done + i] = lanes.positions[i];
+    if (done + now < count && !stream.interrupted()) stream.Poll();
   }
 }
 

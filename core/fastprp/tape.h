@@ -86,6 +86,7 @@ class Tape {
 
   // AES takes whole runs, so the rest of the last must be set. Returns the blocks before it.
   RIFFLE_INLINE size_t Pad(const Writer& writer) {
+    if (writer.blocks() > kLanes * kPieceBlocks) __builtin_trap();
     const Vec zeros[kPipelineVecs] = {};
     StoreVecs(zeros, words_ + 2 * writer.blocks());
     return writer.blocks();

@@ -30,6 +30,14 @@ struct Domain {
 
 // A value's place, in ascending order, in its domain.
 struct Ranked {
+  // Clear restores every default, but keeps the memory of `kept`.
+  void Clear() {
+    auto& [kept, n, is_shared] = domain;
+    kept.clear();
+    n = rank = 0;
+    is_shared = false;
+  }
+
   Domain domain;
   Natural rank;
 };

@@ -78,9 +78,7 @@ absl::Status Tokenizer::Start(size_t index, Allowance& allowance) {
   RIFFLE_RETURN_IF_ERROR(
       allowance.Spend(input.profile->format().CostNs(static_cast<double>(bytes))));
   Ranked& ranked = ranked_;
-  ranked.domain.kept.clear();
-  ranked.domain.n = ranked.rank = 0;
-  ranked.domain.is_shared = false;
+  ranked.Clear();
   std::string_view tweak = input.tweak;
   output.error = Split(input, ranked, tweak);
   if (output.error.has_value()) return absl::OkStatus();

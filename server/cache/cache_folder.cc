@@ -14,6 +14,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "core/base/atomic_file.h"
+#include "core/base/bytes.h"
 #include "core/base/status_macros.h"
 #include "server/cache/cache_file.h"
 
@@ -143,8 +144,7 @@ void CacheFolder::EmptyIfNewlyDisabled(const Keyring& keyring) {
 }
 
 std::filesystem::path CacheFolder::PathOf(const CacheName& name, size_t index) const {
-  const std::string_view bytes(reinterpret_cast<const char*>(name.data()), name.size());
-  return path_ / absl::StrCat(absl::BytesToHexString(bytes), ".", index, ".", kExtension);
+  return path_ / absl::StrCat(absl::BytesToHexString(AsText(name)), ".", index, ".", kExtension);
 }
 
 void CacheFolder::Note(const CacheName& name, size_t index, uint64_t bytes, Time time) {

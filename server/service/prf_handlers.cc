@@ -7,6 +7,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "core/base/bytes.h"
 #include "core/base/status_macros.h"
 #include "riffle/v1/prf.pb.h"
 #include "server/service/handlers.h"
@@ -38,8 +39,7 @@ struct Inputs {
 absl::Status Evaluate(const Prf& prf, const Inputs& inputs) {
   const size_t size = prf.output_bytes();
   std::string outputs(inputs.values.size() * size, '\0');
-  RIFFLE_RETURN_IF_ERROR(
-      prf.Evaluate(inputs.values, {reinterpret_cast<uint8_t*>(outputs.data()), outputs.size()}));
+  RIFFLE_RETURN_IF_ERROR(prf.Evaluate(inputs.values, AsWritableBytes(outputs)));
   for (size_t i = 0; i < inputs.results.size(); ++i) {
     inputs.results[i]->set_output(std::string_view(outputs).substr(i * size, size));
   }
@@ -108,7 +108,7 @@ absl::StatusOr<Job> HandleKeystream(Call& call, const v1::KeystreamRequest& requ
     response.set_offset(reader.offset());
     Wipe(data.data(), data.size());
     data.resize(size);
-    RIFFLE_RETURN_IF_ERROR(reader.Read({reinterpret_cast<uint8_t*>(data.data()), size}));
+    RIFFLE_RETURN_IF_ERROR(reader.Read(AsWritableBytes(data).first(size)));
     call.UsageOf(Operation::kPrf, nullptr, current, "spring").bytes += size;
     call.set_has_more(size < left);
     return absl::OkStatus();

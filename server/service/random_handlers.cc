@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/bytes.h"
 #include "core/base/status_macros.h"
 #include "core/randen/seeded_stream.h"
 #include "core/randen/unseeded_stream.h"
@@ -71,9 +72,8 @@ class Source {
                                                       const Draw& draw, v1::RandomResponse& out) {
     auto source = std::make_unique<Source>(draw, out);
     if (seed == nullptr) return source;
-    const std::span bytes(reinterpret_cast<const uint8_t*>(seed->value().data()),
-                          seed->value().size());
-    RIFFLE_ASSIGN_OR_RETURN(source->seeded_, SeededStream::Create(bytes, seed->substream()));
+    RIFFLE_ASSIGN_OR_RETURN(source->seeded_,
+                            SeededStream::Create(AsBytes(seed->value()), seed->substream()));
     if (seed->position() > kMaxPosition) {
       return absl::InvalidArgumentError("the position is over the limit of 2^40; use substreams");
     }
@@ -115,7 +115,7 @@ class Source {
     switch (draw_.kind) {
       case Kind::kBytes:
         out_.mutable_data()->resize(count);
-        stream.Fill({reinterpret_cast<uint8_t*>(out_.mutable_data()->data()), count});
+        stream.Fill(AsWritableBytes(*out_.mutable_data()).first(count));
         break;
       case Kind::kIntegers:
         stream.FillIntegers(*draw_.range, Resized(*out_.mutable_integers(), count));

@@ -44,6 +44,7 @@ networkPolicy:
   egress: []
 
 podAnnotations: {}
-# On a cluster with both kinds of CPU, name kubernetes.io/arch unless the image is for both.
-nodeSelector: {}
+# The CPU that the image was built for. Use arm64, or null for an image that has both.
+nodeSelector:
+  kubernetes.io/arch: amd64
 tolerations: []
