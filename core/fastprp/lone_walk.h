@@ -140,6 +140,10 @@ class LoneWalk {
   RIFFLE_INLINE uint64_t PermuteWith(uint64_t position) {
     Partition partition = {0, n_};
     uint64_t node = 0;
+    // The loop's prefetches come too late for the top levels.
+    for (size_t depth = 0; kHasMiddleArrays && depth < kCountersAhead && depth < depth_; ++depth) {
+      PrefetchCounters(depth, position >> depth, n_ >> depth, size_t{1} << depth);
+    }
     for (size_t depth = 0; depth < depth_; ++depth) {
       const uint64_t here = depth * n_ + position;
       const auto [ones, bit] =
@@ -152,7 +156,11 @@ class LoneWalk {
         __builtin_prefetch(edges + (1 << kEdgesAhead));
       }
       if (kHasMiddleArrays && depth + kCountersAhead < depth_) {
-        PrefetchCounters(depth + kCountersAhead, partition, position, bit);
+        // The bit rules out half of the partition's descendants.
+        const uint64_t first = partition.start + (partition.length / 2 & Spread(bit)) +
+                               ((position - partition.start) >> kCountersAhead);
+        PrefetchCounters(depth + kCountersAhead, first, partition.length >> kCountersAhead,
+                         (1 << kCountersAhead) / 2);
       }
       Descend({bit, ones - ends.start.ones, ends.ones()}, partition, position);
       node = 2 * node + bit;
@@ -184,19 +192,15 @@ class LoneWalk {
     return {anchor.ones + stretch.Rank(here) - stretch.Rank(anchor.position), stretch.Bit(here)};
   }
 
-  // A partition's descendants at `depth` divide it almost evenly, and a value keeps
-  // roughly its relative place in each. Its next `bit` rules out half of them.
-  RIFFLE_INLINE void PrefetchCounters(size_t depth, const Partition& partition, uint64_t position,
-                                      uint64_t bit) const {
+  // A partition's descendants divide it almost evenly, and a value keeps roughly its
+  // relative place in each. So its `count` likely positions are evenly spaced.
+  RIFFLE_INLINE void PrefetchCounters(size_t depth, uint64_t first, uint64_t spacing,
+                                      size_t count) const {
     const int16_t* const counters = levels_[depth].arrays[MiddleArray()];
-    const uint64_t share = partition.length >> kCountersAhead;
-    uint64_t offset = depth * n_ - levels_[depth].origin + partition.start +
-                      (partition.length / 2 & Spread(bit)) +
-                      ((position - partition.start) >> kCountersAhead);
+    const uint64_t offset = depth * n_ - levels_[depth].origin + first;
     RIFFLE_UNROLL
-    for (size_t i = 0; i < (1 << kCountersAhead) / 2; ++i, offset += share) {
-      __builtin_prefetch(counters + offset / kMinCell);
-    }
+    for (size_t i = 0; i < count; ++i)
+      __builtin_prefetch(counters + (offset + i * spacing) / kMinCell);
   }
 
   // For the same reason, a final position predicts the path.

@@ -13,10 +13,10 @@ namespace riffle {
 namespace {
 
 constexpr size_t kPieceBytes = 64;
+constexpr uint64_t kEachByte = 0x0101010101010101;
 
 // Returns a word whose bit i says whether piece[i] is a digit. That is public.
 uint64_t FindDigits(std::string_view piece) {
-  constexpr uint64_t kEachByte = 0x0101010101010101;
   uint64_t found = 0;
   if (piece.size() < sizeof(uint64_t)) {
     for (size_t i = 0; i < piece.size(); ++i) {
@@ -37,18 +37,32 @@ uint64_t FindDigits(std::string_view piece) {
   return ct::Declassify(found);
 }
 
-// Calls `on_digit(index)` for each digit of `text` in order. For each other byte
-// it calls `on_other(index)`, also in order, and stops if that returns false.
-template <typename OnDigit, typename OnOther>
-void ForEachByte(std::string_view text, OnDigit on_digit, OnOther on_other) {
+// Turns characters into digits, or digits into characters.
+template <typename Word>
+void Convert(const void* from, void* to) {
+  Word word = 0;
+  std::memcpy(&word, from, sizeof(word));
+  word ^= static_cast<Word>('0' * kEachByte);
+  std::memcpy(to, &word, sizeof(word));
+}
+
+// Goes through the digits of `text` in order, and calls `on_digits(index, word)` for
+// as many as `word` has bytes. For each other byte it calls `on_other(index)`, also
+// in order, and stops if that returns false.
+template <typename OnDigits, typename OnOther>
+void ForEachByte(std::string_view text, OnDigits on_digits, OnOther on_other) {
   for (size_t start = 0; start < text.size(); start += kPieceBytes) {
     const std::string_view piece = text.substr(start, kPieceBytes);
     const uint64_t digits = FindDigits(piece);
-    for (uint64_t left = digits; left != 0; left &= left - 1) {
-      on_digit(start + std::countr_zero(left));
+    uint64_t left = digits;
+    // Most cards have no separators.
+    for (size_t i = 0; i < kPieceBytes && (left >> i & 0xff) == 0xff; i += sizeof(uint64_t)) {
+      on_digits(start + i, uint64_t{});
+      left ^= uint64_t{0xff} << i;
     }
+    for (; left != 0; left &= left - 1) on_digits(start + std::countr_zero(left), uint8_t{});
     const uint64_t all = ~uint64_t{0} >> (kPieceBytes - piece.size());
-    for (uint64_t left = digits ^ all; left != 0; left &= left - 1) {
+    for (left = digits ^ all; left != 0; left &= left - 1) {
       if (!on_other(start + std::countr_zero(left))) return;
     }
   }
@@ -64,7 +78,7 @@ std::string Masked(std::string_view text) {
     masked[index] = Reveal(text[index]);
     return true;
   };
-  ForEachByte(text, [](size_t /*index*/) {}, on_other);
+  ForEachByte(text, [](size_t /*index*/, auto /*word*/) {}, on_other);
   return masked;
 }
 
@@ -75,8 +89,11 @@ MaybeError Read(std::string_view text, std::string_view separators, Digits& out,
   MaybeError error;
   CHECK_LE(text.size(), Digits::kMaxSize);
   uint8_t* next = out.data();
-  const auto on_digit = [&](size_t i) { *next++ = text[i] ^ '0'; };
-  ForEachByte(text, on_digit, [&](size_t i) {
+  const auto on_digits = [&]<typename Word>(size_t i, Word) {
+    Convert<Word>(&text[i], next);
+    next += sizeof(Word);
+  };
+  ForEachByte(text, on_digits, [&](size_t i) {
     const char other = Reveal(text[i]);
     if (std::ranges::count(separators, other) == 0) {
       error = BadCharacter(Masked(text), i,
@@ -121,8 +138,11 @@ std::string ReplaceDigits(std::string_view layout, std::span<const uint8_t> digi
   std::string text(layout);
   char* const characters = text.data();
   const uint8_t* next = digits.data();
-  const auto on_digit = [&](size_t i) { characters[i] = static_cast<char>(*next++ ^ '0'); };
-  ForEachByte(layout, on_digit, [](size_t /*index*/) { return true; });
+  const auto on_digits = [&]<typename Word>(size_t i, Word) {
+    Convert<Word>(next, characters + i);
+    next += sizeof(Word);
+  };
+  ForEachByte(layout, on_digits, [](size_t /*index*/) { return true; });
   return text;
 }
 
