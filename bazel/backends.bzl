@@ -46,12 +46,19 @@ def riffle_kernel_library(name, srcs, deps = [], **kwargs):
         )
     special = _for_special_backends(":" + name + "_{}")
     native.cc_library(name = name, deps = [name + "_portable"] + special, **kwargs)
+    _isolation_test(name + "_isolation_test", special, _for_special_backends("$(rootpath :" + name + "_{})"))
+
+def riffle_isolation_test(name, library):
+    """The test that riffle_kernel_library defines, for a library named *_BACKEND."""
+    _isolation_test(name, [library], ["$(rootpath {})".format(library)])
+
+def _isolation_test(name, libraries, paths):
     native.sh_test(
-        name = name + "_isolation_test",
+        name = name,
         size = "small",
         srcs = ["//bazel:kernel_isolation_test.sh"],
-        args = ["$(rootpath @deps//:bin/nm)"] + _for_special_backends("$(rootpath :" + name + "_{})"),
-        data = ["@deps//:bin/nm"] + special,
+        args = ["$(rootpath @deps//:bin/nm)"] + paths,
+        data = ["@deps//:bin/nm"] + libraries,
         # Sanitizer builds inline less, and are not shipped.
         tags = ["no-sanitizer"],
     )

@@ -30,7 +30,8 @@ case $arch in
 esac
 (cd "$root" && tools/bazel build "${flags[@]}" //:programs)
 
-PATH=$(toolchain_prefix package)/bin:$PATH:$(toolchain_prefix "$compiler")/bin
+packer=$(toolchain_prefix package)
+PATH=$packer/bin:$PATH:$(toolchain_prefix "$compiler")/bin
 exec python "$root/tools/package.py" --arch "$arch" --output "$output" \
   --prefix "$(toolchain_prefix "$libraries")" --headers-prefix "$(toolchain_prefix build)" \
   "$root"/bazel-bin/{server/riffled,client/cli/riffle}

@@ -17,7 +17,7 @@ namespace riffle::client {
 
 // Turns concurrent calls for one value into batches. A call waits only while two
 // others for its profile are in flight, and then goes with all that gathered
-// meanwhile. Profiles are kept apart, so a refusal hits only calls that earned it.
+// meanwhile. Profiles are kept apart, so that one's refusal spares the others.
 // Thread-safe.
 class CallMerger {
  public:

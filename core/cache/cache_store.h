@@ -101,6 +101,9 @@ class CacheStore {
   // that `keyring` lacks or disables.
   void EvictDisabled(const Keyring& keyring);
 
+  // SaveAgain is for when the archive has been emptied. Work must not be running.
+  void SaveAgain();
+
   // Close stops builds, now and later.
   void Close() { is_closed_ = true; }
 

@@ -156,6 +156,11 @@ bool CacheStore::SaveOne(std::unique_lock<std::mutex>& lock) {
   return true;
 }
 
+void CacheStore::SaveAgain() {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [name, entry] : entries_) entry->saved_increments = 0;
+}
+
 void CacheStore::EvictDisabled(const Keyring& keyring) {
   Garbage garbage;
   std::vector<EntryPointer> disabled;

@@ -123,13 +123,14 @@ void CacheFolder::Remove(const CacheName& name) {
   for (size_t index = 0; index < kMaxIncrements; ++index) Delete(name, index);
 }
 
-void CacheFolder::EmptyIfNewlyDisabled(const Keyring& keyring) {
+bool CacheFolder::EmptyIfNewlyDisabled(const Keyring& keyring) {
   std::set<std::string> disabled;
   for (const KeyVersion& key : keyring.versions()) {
     if (key.state == KeyState::kDisabled) disabled.insert(absl::StrCat(key.name, " ", key.number));
   }
-  if (disabled == disabled_) return;
-  if (!std::ranges::includes(disabled_, disabled)) {
+  if (disabled == disabled_) return false;
+  const bool has_new = !std::ranges::includes(disabled_, disabled);
+  if (has_new) {
     std::unique_lock lock(mutex_);
     const std::map<CacheName, Stored> all = stored_;
     lock.unlock();
@@ -141,6 +142,7 @@ void CacheFolder::EmptyIfNewlyDisabled(const Keyring& keyring) {
                              AtomicFile::IfExists::kReplace);
   failures_ += status.ok() ? 0 : 1;
   LOG_IF(WARNING, !status.ok()) << "cannot list the disabled versions: " << status.message();
+  return has_new;
 }
 
 std::filesystem::path CacheFolder::PathOf(const CacheName& name, size_t index) const {

@@ -31,8 +31,9 @@ class CacheFolder final : public Archive {
 
   // EmptyIfNewlyDisabled removes every cache file if `keyring` disables a version
   // that the last one did not, even before a restart: a file does not show whose
-  // it is. One thread at a time may call it, and not during a Save.
-  void EmptyIfNewlyDisabled(const Keyring& keyring);
+  // it is. It returns whether it did. One thread at a time may call it, and not
+  // during a Save.
+  bool EmptyIfNewlyDisabled(const Keyring& keyring);
 
   uint64_t bytes() const { return bytes_; }
   uint64_t failures() const { return failures_; }

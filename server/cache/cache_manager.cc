@@ -118,7 +118,11 @@ void CacheManager::Build() {
 }
 
 void CacheManager::WarmUp(const Keys& keys) {
-  if (folder_ != nullptr) folder_->EmptyIfNewlyDisabled(*keys.keyring);
+  if (folder_ != nullptr && folder_->EmptyIfNewlyDisabled(*keys.keyring)) {
+    // Now, or this thread could save one of them before the watcher's next turn.
+    store_.EvictDisabled(*keys.keyring);
+    store_.SaveAgain();
+  }
   const absl::Status status = store_.Warm(keys.warm);
   if (absl::IsUnavailable(status)) return;
   LOG_IF(WARNING, !status.ok()) << status.message() << ", so its calls will be slow";

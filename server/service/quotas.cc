@@ -22,7 +22,7 @@ absl::Status Quotas::CheckBurst(const Caller& caller, Amount amount) {
     if (!rate.has_value() || static_cast<double>(count) <= BurstOf(quota, *rate)) {
       return absl::OkStatus();
     }
-    return absl::InvalidArgumentError(absl::StrCat(
+    return absl::ResourceExhaustedError(absl::StrCat(
         "caller ", caller.name, " has a quota of ", *rate, " ", unit, " a second, and ", count,
         " at once are more than it can save up in ", quota.burst_seconds, " (burst_seconds)"));
   };

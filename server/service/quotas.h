@@ -21,7 +21,8 @@ class Quotas {
     uint64_t bytes = 0;
   };
 
-  // CheckBurst fails with InvalidArgument if no wait would let `amount` pass.
+  // CheckBurst fails, and says so, if no wait would let `amount` pass. The code is
+  // still ResourceExhausted: a client may have merged calls that were each fine.
   static absl::Status CheckBurst(const Caller& caller, Amount amount);
 
   // Charge takes values and bytes, or else neither and fails with ResourceExhausted.

@@ -206,7 +206,7 @@ def audit_lines(site, server):
     return [json.loads(line) for line in (site.folder / "audit.jsonl").read_text().splitlines()]
 
 
-def test_what_no_wait_would_let_past_a_quota_is_not_retryable(site):
+def test_what_no_wait_would_let_past_a_quota_says_so(site):
     site.key("rotate")
     quota = {"values_per_second": 1, "bytes_per_second": "1", "burst_seconds": 1000}
     site.configure(callers=[bearer("app", EVERYTHING, quota=quota)])
@@ -218,8 +218,9 @@ def test_what_no_wait_would_let_past_a_quota_is_not_retryable(site):
         # Each half of this fits.
         client.error("Tokenize", ["1"] * 600, profile="digits", all_versions=True),
     ):
-        assert code == "INVALID_ARGUMENT" and "burst_seconds" in message
-    assert client.error("Tokenize", ["1"] * 1000, profile="digits")[0] == "RESOURCE_EXHAUSTED"
+        assert code == "RESOURCE_EXHAUSTED" and "burst_seconds" in message
+    code, message = client.error("Tokenize", ["1"] * 1000, profile="digits")
+    assert code == "RESOURCE_EXHAUSTED" and "burst_seconds" not in message
 
 
 def test_the_audit_line_of_a_quota_refusal_names_the_profiles_or_key(site):

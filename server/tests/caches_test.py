@@ -176,6 +176,20 @@ def test_a_version_disabled_while_the_server_is_down_loses_its_files(site):
     assert serve(2) > 0
 
 
+def test_other_versions_are_saved_again_after_one_is_disabled(site):
+    folder = with_folder(site)
+    site.key("rotate")
+    site.profile("digits").update(warm=["none"], key_version=2)
+    site.configure()
+    server = site.start()
+    with repeating(lambda: server.client.values("Tokenize", numbers(300, 8), profile="digits")):
+        wait_until(lambda: list(folder.glob("*.0.cache")))
+        with server.reloading():
+            site.key("set-state", "--key-version", 1, "disabled")
+        wait_until((folder / "disabled-versions").exists)
+        wait_until(lambda: list(folder.glob("*.0.cache")), seconds=20)
+
+
 def test_a_full_disk_does_not_stop_the_service(site):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))

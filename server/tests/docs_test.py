@@ -37,10 +37,10 @@ def test_the_readme(site):
     for command in re.findall(r"^\./dev \w+", opening, re.MULTILINE):
         assert command in (ROOT / ".ci/run").read_text()
 
-    (site.folder / "customers.csv").write_text(CUSTOMERS)
     output = run(usage, site.folder)
     assert "4242 4242 4242 4242\n" in output and output.endswith(CUSTOMERS)
 
+    (site.folder / "customers.csv").write_text(CUSTOMERS)
     demo = [sys.executable, "-m", "tools.demo", *own_file.split()[2:]]
     environment = os.environ | {"RIFFLE_CALLER_DIR": str(site.folder)}
     output = subprocess.check_output(demo, cwd=ROOT, env=environment, text=True)
