@@ -125,7 +125,7 @@ def report_limits(report: Report, results: Results, peer: dict[str, float]) -> N
         f"{time('CardDomain/forward/1')}, as the AES pipeline drains after each of about 18 "
         f"levels. The rest brings that to {time(f'Text/card/forward/{BATCH}')}. In a profile, a "
         "third of that rest is the three SHA-256 compressions and the AES key schedule, and no "
-        "other function has over 2% of the whole.\n"
+        "other function has much over 2% of the whole.\n"
         "- **Detokenizing** goes down the levels to find a value's partitions, and then up again "
         "to find its positions. Going up, it reads a coarse counter to predict the fine one, and "
         "searches the blocks where tokenizing only counts them. Without the text, a value in a "

@@ -12,14 +12,17 @@ namespace {
 // Up to this, a lane's scans are short enough to share the AES pipeline.
 constexpr uint64_t kMaxSharedScan = 4096;
 
-// Calls `walk.operator()<stride>()`, if a batch can walk a cache with that stride.
-template <typename Walk>
-RIFFLE_INLINE bool WithStride(uint64_t stride, Walk walk) {
-  if (stride == 512) return walk.template operator()<512>(), true;
-  if (stride == 1024) return walk.template operator()<1024>(), true;
-  if (stride == 2048) return walk.template operator()<2048>(), true;
-  if (stride == kMaxSharedScan) return walk.template operator()<kMaxSharedScan>(), true;
-  return false;
+bool IsBatchStride(uint64_t stride) {
+  return stride == 512 || stride == 1024 || stride == 2048 || stride == kMaxSharedScan;
+}
+
+// Calls `action.operator()<stride>()`, for one of those strides.
+template <typename Action>
+RIFFLE_INLINE void WithStride(uint64_t stride, Action action) {
+  if (stride == 512) return action.template operator()<512>();
+  if (stride == 1024) return action.template operator()<1024>();
+  if (stride == 2048) return action.template operator()<2048>();
+  return action.template operator()<kMaxSharedScan>();
 }
 
 // Runs `kWalk` on the lanes that are not alone below the cached levels.
@@ -76,7 +79,7 @@ __attribute__((noinline)) void WalkOneByOne(BitStream& stream, const Permutation
 bool WalksAlone(const PermutationView& view, size_t count) {
   if (count <= 2) return true;
   if (view.cached_levels == 0) return view.n > kMaxSharedScan;
-  return !WithStride(view.levels[0].stride, []<uint64_t>() {});
+  return !IsBatchStride(view.levels[0].stride);
 }
 
 template <auto kLoneWalk, auto kGroupWalk>
