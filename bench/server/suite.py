@@ -33,10 +33,10 @@ def load(program: str, server: LocalServer, mode: str, environment: Mapping[str,
 
 
 @contextlib.contextmanager
-def on_cores(count: int) -> Iterator[None]:
+def on_cores(count: int, first: int = 0) -> Iterator[None]:
     """Confines the programs that start in the block."""
     usable = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, sorted(usable)[:count])
+    os.sched_setaffinity(0, sorted(usable)[first : first + count])
     try:
         yield
     finally:
@@ -170,15 +170,21 @@ def best_of(runs: Sequence[FileRun]) -> FileRun:
     return min(runs)._replace(peak_bytes=max(run.peak_bytes for run in runs))
 
 
-def tokenize_file(config: Path, table: Path, cores: int) -> FileRun:
+def tokenize_file(config: Path, table: Path, cores: int, jobs: int = 1) -> FileRun:
+    """Runs the same command `jobs` times at once, each on its own `cores`."""
     command = [str(BIN / "riffle"), "tokenize", "--config", str(config), "--csv", str(table)]
     start = time.monotonic()
-    with on_cores(cores):
-        process = subprocess.Popen(command + CUSTOMER_COLUMNS, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
+    processes = []
+    for job in range(jobs):
+        with on_cores(cores, job * cores):
+            processes.append(
+                subprocess.Popen(command + CUSTOMER_COLUMNS, stdout=subprocess.DEVNULL)
+            )
+    _, statuses, usages = zip(*(os.wait4(process.pid, 0) for process in processes), strict=True)
+    if any(statuses):
         raise RuntimeError("riffle tokenize failed")
-    return FileRun(time.monotonic() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss << 10)
+    cpu_seconds = sum(usage.ru_utime + usage.ru_stime for usage in usages)
+    return FileRun(time.monotonic() - start, cpu_seconds, usages[0].ru_maxrss << 10)
 
 
 def report_files(report: Report) -> None:
@@ -193,17 +199,20 @@ def report_files(report: Report) -> None:
                     if copy > 0:
                         rows.readline()
                     copies.writelines(rows)
-        turns = [[tokenize_file(config, small, cores) for cores in (1, 2)] for _ in range(3)]
+        setups = [(1, 1), (2, 1), (1, 2)]
+        turns = [[tokenize_file(config, small, *setup) for setup in setups] for _ in range(3)]
         ten_million = tokenize_file(config, large, 2)
-    one_core, two_cores = map(best_of, zip(*turns, strict=True))
+    one_core, two_cores, side_by_side = map(best_of, zip(*turns, strict=True))
     report.text("### Files")
     report.text(
         "A time includes building the SSN cache. A million rows are run three times, for the best "
-        "time and the highest peak."
+        "time and the highest peak. Two separate jobs, with a core each, show what this machine's "
+        f"second core is worth: {2 * one_core.seconds / side_by_side.seconds:.2f} times one's rate."
     )
     results = {
         "A million rows, one core": one_core,
         "A million rows, two cores": two_cores,
+        "Two such jobs at once, a core each": side_by_side,
         "Ten million rows, two cores": ten_million,
     }
     report.table(
@@ -220,7 +229,7 @@ def report_files(report: Report) -> None:
     )
     report.at_least("CSV, two cores / one", one_core.seconds / two_cores.seconds, 1.7)
     # A long run has its share of slow spells, so it is not held against the best short one.
-    mean = statistics.mean(on_two.seconds for _, on_two in turns)
+    mean = statistics.mean(on_two.seconds for _, on_two, _ in turns)
     report.at_most(
         "CSV, time for ten million rows / mean for one million", ten_million.seconds / mean, 10
     )

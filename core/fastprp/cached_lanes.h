@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "core/bits/word_vector.h"
 #include "core/fastprp/bit_stream.h"
@@ -15,6 +16,31 @@
 namespace riffle::RIFFLE_BACKEND {
 
 inline constexpr size_t kLanesPerVec = sizeof(WordVec) / sizeof(uint64_t);
+
+// Signed numbers are in two's complement here, to share the unsigned vectors.
+RIFFLE_INLINE WordVec IfNegative(WordVec vec) { return 0 - (vec >> 63); }
+RIFFLE_INLINE WordVec NotNegative(WordVec vec) { return vec & ~IfNegative(vec); }
+RIFFLE_INLINE WordVec AtMost(WordVec vec, uint64_t most) { return most - NotNegative(most - vec); }
+
+// The surpluses at both ends of a partition, in one word.
+RIFFLE_INLINE uint64_t BothEdges(const int32_t* edges, uint64_t node) {
+  uint64_t both = 0;
+  std::memcpy(&both, edges + node, sizeof(both));
+  return both;
+}
+
+// The ones from the level's origin to each partition, and in it.
+struct PartitionCounts {
+  WordVec before;
+  WordVec inside;
+};
+RIFFLE_INLINE PartitionCounts CountsFrom(WordVec both_edges, WordVec offset, WordVec length) {
+  // The bias stands in for sign extension.
+  constexpr uint64_t kBias = uint64_t{1} << 31;
+  const WordVec biased = both_edges ^ (kBias << 32 | kBias);
+  const WordVec before = offset / 2 + (biased & 0xffffffff) - kBias;
+  return {before, (offset + length) / 2 + (biased >> 32) - kBias - before};
+}
 
 // A word for each lane. Arithmetic takes them a vector at a time.
 class LaneWords {
@@ -39,6 +65,17 @@ struct CachedLanes {
     }
   }
 
+  // Moves a vector of partitions, which hold `ones`, to the children of the bits that
+  // `flip` stands for. Returns their starts.
+  RIFFLE_INLINE WordVec Descend(size_t first, WordVec flip, WordVec ones) {
+    const WordVec length = lengths.Load(first);
+    const WordVec start = starts.Load(first) + ((length - ones) & ~flip);
+    starts.Store(first, start);
+    lengths.Store(first, Matches(flip, ones, length));
+    nodes.Store(first, 2 * nodes.Load(first) + 1 + flip);
+    return start;
+  }
+
   size_t count;
   LaneWords positions;
   // Each lane's partition, and that partition's number from the level's left.
@@ -52,6 +89,12 @@ struct CachedLanes {
 // after a much longer burst, the reads still miss.
 struct Burst {
   static constexpr size_t kSize = 12;
+  static_assert(kSize % kLanesPerVec == 0);
+
+  // It is empty if `first` is `lanes`.
+  RIFFLE_INLINE static Burst From(size_t first, size_t lanes) {
+    return {first, first + kSize < lanes ? first + kSize : lanes};
+  }
 
   size_t first;
   size_t end;
@@ -59,9 +102,7 @@ struct Burst {
 
 template <typename Action>
 RIFFLE_INLINE void ForEachBurst(size_t lanes, Action action) {
-  for (size_t first = 0; first < lanes; first += Burst::kSize) {
-    action(Burst{first, first + Burst::kSize < lanes ? first + Burst::kSize : lanes});
-  }
+  for (size_t first = 0; first < lanes; first += Burst::kSize) action(Burst::From(first, lanes));
 }
 
 }  // namespace riffle::RIFFLE_BACKEND

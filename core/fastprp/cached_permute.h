@@ -23,7 +23,10 @@ class CachedPermute {
     Request(0, {0, lanes_.count});
     for (size_t depth = 0; depth < view_.cached_levels; ++depth) {
       Scan(depth);
+      // A vector load of what was just stored in words would stall, so Read keeps a burst ahead.
+      Read(depth, Burst::From(0, lanes_.count));
       ForEachBurst(lanes_.count, [&](Burst burst) {
+        Read(depth, Burst::From(burst.end, lanes_.count));
         Step(depth, burst);
         if (depth + 1 < view_.cached_levels) Request(depth + 1, burst);
       });
@@ -34,12 +37,17 @@ class CachedPermute {
   static constexpr uint64_t kStrideBlocks = kStride / kAesBlockBits;
   using ScanTape = Tape<kStrideBlocks / 2>;
 
-  // Prefetches what Step will read from the cache.
+  template <typename Word>
+  RIFFLE_INLINE static Word NearestCounter(Word offset) {
+    return (offset + kStride / 2) / kStride;
+  }
+
+  // Prefetches what Read will need from the cache.
   RIFFLE_INLINE void Request(size_t depth, Burst burst) {
     const CachedLevel& level = view_.levels[depth];
     const uint64_t lead = depth * view_.n - level.origin;
     for (size_t i = burst.first; i < burst.end; ++i) {
-      counters_[i] = level.Counter((lead + lanes_.positions[i] + kStride / 2) / kStride);
+      counters_[i] = level.Counter(NearestCounter(lead + lanes_.positions[i]));
     }
     for (size_t i = burst.first; i < burst.end; ++i) {
       __builtin_prefetch(counters_[i]);
@@ -49,43 +57,54 @@ class CachedPermute {
 
   // Puts the blocks between each lane and its nearest counter on the tape.
   RIFFLE_INLINE void Scan(size_t depth) {
+    const uint64_t origin = view_.levels[depth].origin;
     const uint64_t base = depth * view_.n;
     const size_t count = lanes_.count;
-    typename ScanTape::Writer writer(tape_);
-    for (size_t i = 0; i < count; ++i) {
-      const uint64_t block = (base + lanes_.positions[i]) / kAesBlockBits;
-      const uint64_t anchor = (block + kStrideBlocks / 2) / kStrideBlocks * kStrideBlocks;
-      const uint64_t begin = block < anchor ? block : anchor;
-      const uint64_t end = block + 1 > anchor ? block + 1 : anchor;
-      shifts_[i] = writer.Append(begin, end - begin) - begin * kAesBlockBits;
+    LaneWords first_blocks;
+    LaneWords block_counts;
+    for (size_t i = 0; i < count; i += kLanesPerVec) {
+      const WordVec here = base + lanes_.positions.Load(i);
+      const WordVec anchor = NearestCounter(here) * kStride;
+      const WordVec ahead = here / kAesBlockBits - anchor / kAesBlockBits;
+      const WordVec is_backward = IfNegative(ahead);
+      const WordVec first_block = anchor / kAesBlockBits + (ahead & is_backward);
+      first_blocks.Store(i, first_block);
+      block_counts.Store(i, (ahead ^ is_backward) + 1);
+      places_.Store(i, here - first_block * kAesBlockBits);
+      anchors_.Store(i, anchor - first_block * kAesBlockBits);
+      entries_.Store(i, (anchor - origin) >> CachedLevel::kDirectoryShift);
     }
+    typename ScanTape::Writer writer(tape_);
+    for (size_t i = 0; i < count; ++i) pieces_[i] = writer.Append(first_blocks[i], block_counts[i]);
     tape_.Fill(stream_, writer);
   }
 
-  RIFFLE_INLINE void Step(size_t depth, Burst burst) {
-    const CachedLevel& level = view_.levels[depth];
-    const uint64_t origin = level.origin;
-    const uint64_t lead = depth * view_.n - origin;
-    const int32_t* const edges = level.edges;
-    const int32_t* const directory = level.directory;
+  // Looks up what each lane needs from the tape and the cache.
+  RIFFLE_INLINE void Read(size_t depth, Burst burst) {
+    const int32_t* const edges = view_.levels[depth].edges;
+    const int32_t* const directory = view_.levels[depth].directory;
     for (size_t i = burst.first; i < burst.end; ++i) {
-      const uint64_t offset = lead + lanes_.positions[i];
-      const uint64_t anchor = (offset + kStride / 2) / kStride * kStride;
-      const uint64_t at_anchor =
-          anchor / 2 + directory[anchor >> CachedLevel::kDirectoryShift] + *counters_[i];
-      const uint64_t shift = origin + shifts_[i];
-      const uint64_t at_offset =
-          at_anchor + tape_.Rank(offset + shift) - tape_.RankAtWord(anchor + shift);
-      const uint64_t bit = tape_.Bit(offset + shift);
+      const uint64_t place = pieces_[i] + places_[i];
+      const int64_t surplus = int64_t{directory[entries_[i]]} + *counters_[i];
+      ones_[i] = surplus + tape_.Rank(place) - tape_.RankAtWord(pieces_[i] + anchors_[i]);
+      bits_[i] = tape_.Bit(place);
+      both_edges_[i] = BothEdges(edges, lanes_.nodes[i]);
+    }
+  }
 
-      Partition partition = {lanes_.starts[i], lanes_.lengths[i]};
-      const uint64_t node = lanes_.nodes[i];
-      const uint64_t at_start = (lead + partition.start) / 2 + edges[node];
-      const uint64_t at_end = (lead + partition.end()) / 2 + edges[node + 1];
-      Descend({bit, at_offset - at_start, at_end - at_start}, partition, lanes_.positions[i]);
-      lanes_.starts[i] = partition.start;
-      lanes_.lengths[i] = partition.length;
-      lanes_.nodes[i] = 2 * node + bit;
+  // Descend, a vector of lanes at a time.
+  RIFFLE_INLINE void Step(size_t depth, Burst burst) {
+    const uint64_t lead = depth * view_.n - view_.levels[depth].origin;
+    CachedLanes& lanes = lanes_;
+    for (size_t i = burst.first; i < burst.end; i += kLanesPerVec) {
+      const WordVec position = lanes.positions.Load(i);
+      const WordVec start = lanes.starts.Load(i);
+      const auto [at_start, ones] =
+          CountsFrom(both_edges_.Load(i), lead + start, lanes.lengths.Load(i));
+      const WordVec at_position = NearestCounter(lead + position) * (kStride / 2) + ones_.Load(i);
+      const WordVec flip = bits_.Load(i) - 1;
+      const WordVec rank = Matches(flip, at_position - at_start, position - start);
+      lanes.positions.Store(i, lanes.Descend(i, flip, ones) + rank);
     }
   }
 
@@ -93,8 +112,16 @@ class CachedPermute {
   const PermutationView& view_;
   CachedLanes& lanes_;
   const int16_t* counters_[kLanes];
-  // Added to a position in the stream, gives its place on the tape.
-  LaneWords shifts_;
+  // The directory entry of each lane's counter.
+  LaneWords entries_;
+  // Where its piece of the tape starts, and from there, where it and its counter are.
+  LaneWords pieces_;
+  LaneWords places_;
+  LaneWords anchors_;
+  // The ones before it, less half the offset of its counter.
+  LaneWords ones_;
+  LaneWords bits_;
+  LaneWords both_edges_;
   ScanTape tape_;
 };
 

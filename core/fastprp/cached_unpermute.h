@@ -6,15 +6,12 @@
 // about the square root of d. So the partition's edge predicts the counter, with
 // help from one coarse counter if partitions are long. The counter in turn
 // predicts the match to within a word or so.
-//
-// Signed numbers are in two's complement here, to share the unsigned vectors.
 
 #ifndef RIFFLE_CORE_FASTPRP_CACHED_UNPERMUTE_H_
 #define RIFFLE_CORE_FASTPRP_CACHED_UNPERMUTE_H_
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 
 #include "core/fastprp/cached_lanes.h"
 #include "core/fastprp/tape.h"
@@ -69,41 +66,27 @@ class CachedUnpermute {
     LaneWords surpluses;
   };
 
-  RIFFLE_INLINE static WordVec IfNegative(WordVec vec) { return 0 - (vec >> 63); }
-  RIFFLE_INLINE static WordVec NotNegative(WordVec vec) { return vec & ~IfNegative(vec); }
-  RIFFLE_INLINE static WordVec AtMost(WordVec vec, uint64_t most) {
-    return most - NotNegative(most - vec);
-  }
-
   RIFFLE_INLINE void FollowEdges(size_t depth) {
     const size_t count = lanes_.count;
-    const int32_t* const edges = view_.levels[depth].edges;
-    const uint64_t lead = depth * view_.n - view_.levels[depth].origin;
+    const CachedLevel& level = view_.levels[depth];
+    const uint64_t lead = depth * view_.n - level.origin;
     CachedLanes& lanes = lanes_;
     Trail& trail = trails_[depth];
     // In a loop of their own, many of these reads overlap.
     LaneWords both_edges;
-    for (size_t i = 0; i < count; ++i) {
-      std::memcpy(&both_edges[i], &edges[lanes.nodes[i]], 2 * sizeof(*edges));
-    }
+    const int32_t* const edges = level.edges;
+    for (size_t i = 0; i < count; ++i) both_edges[i] = BothEdges(edges, lanes.nodes[i]);
     for (size_t i = 0; i < count; i += kLanesPerVec) {
-      // The bias stands in for sign extension.
-      constexpr uint64_t kBias = uint64_t{1} << 31;
-      const WordVec biased = both_edges.Load(i) ^ (kBias << 32 | kBias);
       const WordVec start = lanes.starts.Load(i);
       const WordVec length = lanes.lengths.Load(i);
       const WordVec offset = lead + start;
-      const WordVec at_start = offset / 2 + (biased & 0xffffffff) - kBias;
-      const WordVec ones = (offset + length) / 2 + (biased >> 32) - kBias - at_start;
+      const auto [at_start, ones] = CountsFrom(both_edges.Load(i), offset, length);
       const WordVec flip = IfNegative(lanes.positions.Load(i) - (start + length - ones));
       const WordVec matches = Matches(flip, at_start, offset);
-      const WordVec child_start = start + ((length - ones) & ~flip);
+      const WordVec child_start = lanes.Descend(i, flip, ones);
       trail.flips.Store(i, flip);
       trail.rank_shifts.Store(i, matches - child_start);
       trail.surpluses.Store(i, matches - offset / 2);
-      lanes.starts.Store(i, child_start);
-      lanes.lengths.Store(i, Matches(flip, ones, length));
-      lanes.nodes.Store(i, 2 * lanes.nodes.Load(i) + 1 + flip);
     }
   }
 
