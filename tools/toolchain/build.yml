@@ -11,7 +11,7 @@ dependencies:
   - libgrpc=1.78.1
   - libprotobuf=6.33.5
   - openjdk=21
-  - openssl=3.6.5
+  - openssl=3.5.9 # The long-term series.
   - prometheus-cpp=1.3.0
   - python=3.13
   - sysroot_linux-64=2.28
