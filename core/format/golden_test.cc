@@ -1,7 +1,7 @@
 #include <string>
 
 #include "absl/strings/escaping.h"
-#include "core/format/golden_profiles.h"
+#include "core/format/testing/golden_profiles.h"
 #include "core/testing/testing.h"
 #include "core/token/tokenizer.h"
 

@@ -9,8 +9,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "core/format/golden_profiles.h"
-#include "core/format/validators.h"
+#include "core/format/testing/golden_profiles.h"
+#include "core/format/testing/validators.h"
 #include "core/testing/testing.h"
 
 namespace riffle {

@@ -1,5 +1,5 @@
-#ifndef RIFFLE_CORE_FORMAT_GOLDEN_PROFILES_H_
-#define RIFFLE_CORE_FORMAT_GOLDEN_PROFILES_H_
+#ifndef RIFFLE_CORE_FORMAT_TESTING_GOLDEN_PROFILES_H_
+#define RIFFLE_CORE_FORMAT_TESTING_GOLDEN_PROFILES_H_
 
 #include <memory>
 #include <optional>
@@ -58,4 +58,4 @@ inline std::vector<GoldenProfile> LoadGoldenProfiles() {
 
 }  // namespace riffle
 
-#endif  // RIFFLE_CORE_FORMAT_GOLDEN_PROFILES_H_
+#endif  // RIFFLE_CORE_FORMAT_TESTING_GOLDEN_PROFILES_H_

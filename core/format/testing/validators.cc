@@ -1,4 +1,4 @@
-#include "core/format/validators.h"
+#include "core/format/testing/validators.h"
 
 #include <arpa/inet.h>
 

@@ -1,5 +1,5 @@
-#ifndef RIFFLE_CORE_FORMAT_VALIDATORS_H_
-#define RIFFLE_CORE_FORMAT_VALIDATORS_H_
+#ifndef RIFFLE_CORE_FORMAT_TESTING_VALIDATORS_H_
+#define RIFFLE_CORE_FORMAT_TESTING_VALIDATORS_H_
 
 #include <string>
 #include <string_view>
@@ -23,4 +23,4 @@ bool StaysValid(std::string_view format, const FormatOptions& options, const std
 
 }  // namespace riffle
 
-#endif  // RIFFLE_CORE_FORMAT_VALIDATORS_H_
+#endif  // RIFFLE_CORE_FORMAT_TESTING_VALIDATORS_H_
