@@ -1,9 +1,9 @@
 # For `./dev test-clients`. After an edit, run `./dev lock clients`.
 dependencies:
   - go-nocgo=1.26
-  - grpcio=1.78.1
+  - grpcio=1.78.0 # 1.78.1 was withdrawn.
   - mypy=1.20.0
-  - openssl
+  - openssl=3.5
   - pandas
   - pip
   - protobuf=6.33.5

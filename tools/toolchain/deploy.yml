@@ -4,12 +4,13 @@ dependencies:
   - buildah=1.43.0
   - cryptography
   - etcd=3.4.16
-  - grpcio=1.78.1
+  - grpcio=1.78.0 # 1.78.1 was withdrawn.
   - kubernetes-client=1.34.3
   - kubernetes-helm=4.2.0
   - kubernetes-server=1.34.3
   - kustomize=5.8.1
   - netavark=1.17.2 # buildah does not start without it.
+  - openssl=3.5
   - prometheus=2.34.0 # Without promtool.
   - pytest
   - python=3.13
