@@ -14,12 +14,12 @@
 #include "core/aes/backend.h"
 #include "core/base/status_macros.h"
 #include "core/base/version.h"
-#include "server/audit_log.h"
-#include "server/listener.h"
-#include "server/metrics.h"
-#include "server/poller.h"
-#include "server/service/pipeline.h"
-#include "server/service/self_test.h"
+#include "server/grpc/listener.h"
+#include "server/grpc/poller.h"
+#include "server/pipeline/pipeline.h"
+#include "server/pipeline/self_test.h"
+#include "server/telemetry/audit_log.h"
+#include "server/telemetry/metrics.h"
 
 namespace riffle::server {
 namespace {

@@ -2,7 +2,7 @@
 #define RIFFLE_SERVER_DAEMON_H_
 
 #include "absl/status/status.h"
-#include "server/reloader.h"
+#include "server/config/reloader.h"
 
 namespace riffle::server {
 

@@ -11,7 +11,7 @@
 #include "core/token/tokenizer.h"
 #include "riffle/v1/random.grpc.pb.h"
 #include "server/config/config_file.h"
-#include "server/service/reactors.h"
+#include "server/grpc/reactors.h"
 
 namespace riffle::server {
 namespace {

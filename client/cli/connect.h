@@ -10,7 +10,7 @@
 #include "client/cpp/client.h"
 #include "core/base/file.h"
 #include "core/base/status_macros.h"
-#include "server/service/in_process_server.h"
+#include "server/grpc/in_process_server.h"
 
 namespace riffle::cli {
 

@@ -12,8 +12,8 @@
 #include "core/base/file.h"
 #include "core/base/status_macros.h"
 #include "core/keys/keyring_file.h"
-#include "server/config/vault.h"
 #include "server/config/yaml_to_proto.h"
+#include "server/keys/vault.h"
 
 namespace riffle::server {
 namespace {

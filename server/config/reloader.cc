@@ -1,0 +1,130 @@
+#include "server/config/reloader.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "absl/log/log.h"
+#include "absl/strings/str_cat.h"
+#include "core/base/status_macros.h"
+#include "server/config/config_file.h"
+
+namespace riffle::server {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr auto kVaultRetryInterval = std::chrono::seconds(10);
+constexpr uint32_t kDefaultVaultWaitSeconds = 60;
+
+// It follows links, so it sees Kubernetes swap ..data, where inotify would not.
+std::string StampOf(const std::string& path) {
+  struct stat file;
+  if (stat(path.c_str(), &file) != 0) return "";
+  return absl::StrCat(file.st_dev, " ", file.st_ino, " ", file.st_size, " ", file.st_ctim.tv_sec,
+                      " ", file.st_ctim.tv_nsec);
+}
+
+absl::Status ApplyFlags(const Flags& flags, v1::Config& config) {
+  if (!flags.metrics_listen.empty()) config.set_metrics_listen(flags.metrics_listen);
+  if (!flags.health_listen.empty()) config.set_health_listen(flags.health_listen);
+  if (config.listeners().empty() || config.callers().empty()) {
+    return absl::InvalidArgumentError(
+        flags.config + ": nobody could call without listeners and callers; see `riffle init`");
+  }
+  if (!flags.listen.empty()) config.mutable_listeners(0)->set_address(flags.listen);
+  return absl::OkStatus();
+}
+
+absl::Status CheckKeys(const Keyring& current, const Keyring& next) {
+  for (const KeyVersion& old : current.versions()) {
+    const absl::StatusOr<const KeyVersion*> found = next.Find(old.name, old.number);
+    if (found.ok() && (*found)->secret == old.secret && (*found)->type == old.type) continue;
+    return absl::FailedPreconditionError(absl::StrCat("version ", old.number, " of key ", old.name,
+                                                      found.ok()
+                                                          ? " has new bytes; add a version instead"
+                                                          : " is gone; disable a version instead"));
+  }
+  return absl::OkStatus();
+}
+
+const std::string& FingerprintOf(const Profile& profile) {
+  return profile.FindVersion(0).value()->fingerprint;
+}
+
+}  // namespace
+
+void Reloader::Watch(const std::string& path) {
+  if (!path.empty()) watched_.emplace_back(path, StampOf(path));
+}
+
+bool Reloader::HasChanged() const {
+  return std::ranges::any_of(watched_,
+                             [](const auto& file) { return StampOf(file.first) != file.second; });
+}
+
+absl::StatusOr<Snapshot::Pointer> Reloader::Load() {
+  watched_.clear();
+  Watch(flags_.config);
+  RIFFLE_ASSIGN_OR_RETURN(v1::Config config, ReadConfig(flags_.config));
+  RIFFLE_RETURN_IF_ERROR(ApplyFlags(flags_, config));
+  wait_for_vault_ = std::chrono::seconds(
+      config.vault().has_wait_seconds() ? config.vault().wait_seconds() : kDefaultVaultWaitSeconds);
+  uses_vault_ = config.has_vault();
+  Watch(config.keyring());
+  for (const v1::ListenerConfig& listener : config.listeners()) {
+    Watch(listener.tls().certificate());
+    Watch(listener.tls().private_key());
+    Watch(listener.tls().client_ca());
+  }
+  return Snapshot::Load(config);
+}
+
+absl::StatusOr<Snapshot::Pointer> Reloader::LoadFirst() {
+  RIFFLE_ASSIGN_OR_RETURN(Snapshot::Pointer snapshot, Load());
+  Remember(*snapshot);
+  return snapshot;
+}
+
+Snapshot::Pointer Reloader::Reload(const Snapshot& current, bool is_forced) {
+  if (!is_forced && !HasChanged() && Clock::now() < retry_at_) return nullptr;
+  const absl::StatusOr<Snapshot::Pointer> next = Load();
+  // Some files may be from before a swap, and some from after. The next poll retries.
+  if (HasChanged()) return nullptr;
+  const absl::Status status = next.ok() ? CheckChange(current, **next) : next.status();
+  // Vault can recover, or its token be renewed, with no change to these files.
+  retry_at_ =
+      !next.ok() && uses_vault_ ? Clock::now() + kVaultRetryInterval : Clock::time_point::max();
+  is_up_to_date_ = status.ok();
+  if (!status.ok()) {
+    LOG(ERROR) << "refusing to reload, and serving as before: " << status.message();
+    ++failures_;
+    return nullptr;
+  }
+  Remember(**next);
+  return *next;
+}
+
+absl::Status Reloader::CheckChange(const Snapshot& current, const Snapshot& next) const {
+  RIFFLE_RETURN_IF_ERROR(CheckKeys(current.keyring, next.keyring));
+  for (const Profile& profile : next.profiles) {
+    const auto old = fingerprints_.find(profile.name());
+    if (old != fingerprints_.end() && old->second != FingerprintOf(profile)) {
+      return absl::FailedPreconditionError(absl::StrCat(
+          "the tokens of profile ", profile.name(), " would change; add another profile instead"));
+    }
+  }
+  if (current.settings != next.settings) {
+    return absl::FailedPreconditionError(
+        "a change to listeners, addresses, audit_log, cache, limits or shutdown needs a restart");
+  }
+  return absl::OkStatus();
+}
+
+void Reloader::Remember(const Snapshot& snapshot) {
+  for (const Profile& profile : snapshot.profiles) {
+    fingerprints_[profile.name()] = FingerprintOf(profile);
+  }
+}
+
+}  // namespace riffle::server

@@ -1,0 +1,65 @@
+#ifndef RIFFLE_SERVER_CONFIG_RELOADER_H_
+#define RIFFLE_SERVER_CONFIG_RELOADER_H_
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "server/config/snapshot.h"
+
+namespace riffle::server {
+
+// What the command line says.
+struct Flags {
+  std::string config;
+  // Each of these may be empty.
+  std::string listen;
+  std::string metrics_listen;
+  std::string health_listen;
+  std::string memory_limit_file;
+};
+
+// Loads snapshots, and refuses one that would change tokens that may have been
+// issued. Only the counts are thread-safe.
+class Reloader {
+ public:
+  explicit Reloader(Flags flags) : flags_(std::move(flags)) {}
+
+  // LoadFirst returns Unavailable if Vault is, for wait_for_vault() at most.
+  absl::StatusOr<Snapshot::Pointer> LoadFirst();
+  std::chrono::seconds wait_for_vault() const { return wait_for_vault_; }
+
+  // Reload returns the next snapshot if a file has changed, or if `is_forced`. It
+  // returns null if not, or if the change is refused, which it logs and counts.
+  Snapshot::Pointer Reload(const Snapshot& current, bool is_forced);
+
+  uint64_t failures() const { return failures_; }
+  bool is_up_to_date() const { return is_up_to_date_; }
+
+ private:
+  absl::StatusOr<Snapshot::Pointer> Load();
+  void Watch(const std::string& path);
+  bool HasChanged() const;
+  absl::Status CheckChange(const Snapshot& current, const Snapshot& next) const;
+  void Remember(const Snapshot& snapshot);
+
+  const Flags flags_;
+  bool uses_vault_ = false;
+  std::chrono::seconds wait_for_vault_{0};
+  // Each file that the last load read or tried to, and how it looked just before.
+  std::vector<std::pair<std::string, std::string>> watched_;
+  std::chrono::steady_clock::time_point retry_at_ = std::chrono::steady_clock::time_point::max();
+  // Of every profile that was ever served, so that none returns changed.
+  std::map<std::string, std::string> fingerprints_;
+  std::atomic<uint64_t> failures_ = 0;
+  std::atomic<bool> is_up_to_date_ = true;
+};
+
+}  // namespace riffle::server
+
+#endif  // RIFFLE_SERVER_CONFIG_RELOADER_H_

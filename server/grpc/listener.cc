@@ -1,0 +1,163 @@
+#include "server/grpc/listener.h"
+
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <string>
+
+#include "core/base/file.h"
+#include "core/base/status_macros.h"
+#include "grpcpp/ext/proto_server_reflection_plugin.h"
+#include "grpcpp/impl/server_builder_option.h"
+#include "grpcpp/resource_quota.h"
+#include "grpcpp/security/server_credentials.h"
+#include "grpcpp/server_builder.h"
+#include "server/grpc/grpc_services.h"
+
+namespace riffle::server {
+namespace {
+
+// Reflection is the one service that takes a thread for each call.
+constexpr int kMaxReflectionThreads = 6;
+constexpr int kMaxCallsForEachConnection = 2048;
+constexpr int kMaxTcpConnectionAgeMs = 10 * 60 * 1000;
+constexpr size_t kMaxHealthMessage = 4096;
+
+class Plugins final : public grpc::ServerBuilderOption {
+ public:
+  explicit Plugins(bool has_reflection) : has_reflection_(has_reflection) {}
+
+  void UpdateArguments(grpc::ChannelArguments* /*arguments*/) override {}
+  void UpdatePlugins(std::vector<std::unique_ptr<grpc::ServerBuilderPlugin>>* plugins) override {
+    plugins->clear();
+    if (has_reflection_) {
+      plugins->push_back(std::make_unique<grpc::reflection::ProtoServerReflectionPlugin>());
+    }
+  }
+
+ private:
+  bool has_reflection_;
+};
+
+// gRPC removes whatever socket is at the path, even one that is in use.
+absl::Status CheckSocketIsFree(const std::string& path) {
+  struct stat status;
+  if (lstat(path.c_str(), &status) != 0) {
+    const std::string folder = std::filesystem::path(path).parent_path() / ".";
+    return access(folder.c_str(), W_OK) == 0 ? absl::OkStatus() : LastFileError("create", path);
+  }
+  if (!S_ISSOCK(status.st_mode)) return absl::AlreadyExistsError(path + " is not a socket");
+  const File probe(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), path);
+  sockaddr_un address = {.sun_family = AF_UNIX};
+  path.copy(address.sun_path, sizeof(address.sun_path) - 1);
+  if (connect(probe.descriptor(), reinterpret_cast<sockaddr*>(&address), sizeof(address)) == 0 ||
+      errno == EAGAIN) {
+    return absl::AlreadyExistsError("another server is listening on " + path);
+  }
+  return errno == ECONNREFUSED ? absl::OkStatus() : LastFileError("check", path);
+}
+
+void SetLimits(const Limits& limits, size_t max_message, size_t memory_limit,
+               grpc::ServerBuilder& builder) {
+  grpc::ResourceQuota quota;
+  quota.SetMaxThreads(kMaxReflectionThreads);
+  // Near this, gRPC narrows flow control. Past it, gRPC cancels calls.
+  quota.Resize(std::max(memory_limit / 2, 4 * max_message));
+  builder.SetResourceQuota(quota);
+  builder.SetMaxReceiveMessageSize(static_cast<int>(max_message));
+  builder.AddChannelArgument(GRPC_ARG_MAX_ALLOWED_INCOMING_CONNECTIONS,
+                             static_cast<int>(limits.max_connections));
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxCallsForEachConnection);
+  // Otherwise a second server on the port would quietly take some of the calls.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
+  // A small compressed message could expand far past the limit.
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
+}
+
+}  // namespace
+
+Listener::Listener(const ListenerSettings& settings, Pipeline& pipeline)
+    : address_(settings.address),
+      entrance_{pipeline, settings.name, settings.needs_client_certificate},
+      health_(pipeline.snapshot()->settings.limits.max_streams) {}
+
+absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(const ListenerSettings& settings,
+                                                          Serves serves, Pipeline& pipeline) {
+  const Address& address = settings.address;
+  if (address.is_unix()) RIFFLE_RETURN_IF_ERROR(CheckSocketIsFree(address.path));
+  std::unique_ptr<Listener> listener(new Listener(settings, pipeline));
+  const bool serves_all = serves == Serves::kEverything;
+  if (serves_all) listener->services_ = MakeServices(listener->entrance_);
+
+  grpc::ServerBuilder builder;
+  builder.SetOption(std::make_unique<Plugins>(serves_all));
+  const Limits limits = pipeline.snapshot()->settings.limits;
+  SetLimits(limits, serves_all ? limits.max_message : kMaxHealthMessage,
+            pipeline.caches().memory_limit(), builder);
+  if (!address.is_unix()) {
+    // Only a new connection checks a certificate, or makes a client look for new replicas.
+    builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS, kMaxTcpConnectionAgeMs);
+    builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_GRACE_MS, kMaxTcpConnectionAgeMs);
+  }
+  builder.RegisterService(&listener->health_);
+  for (const auto& service : listener->services_) builder.RegisterService(service.get());
+  int port = 0;
+  builder.AddListeningPort(address.ToString(), listener->MakeCredentials(settings), &port);
+  // The socket must never be more open than its mode, even for a moment.
+  const mode_t old_mask = umask(0077);
+  listener->server_ = builder.BuildAndStart();
+  umask(old_mask);
+  if (listener->server_ == nullptr) {
+    return absl::UnavailableError("cannot listen on " + address.ToString() +
+                                  "; is it in use, or not an address of this host?");
+  }
+  if (!address.is_unix()) {
+    listener->address_.port = port;
+  } else if (chmod(address.path.c_str(), settings.mode) != 0) {
+    return LastFileError("set the mode of", address.path);
+  }
+  return listener;
+}
+
+void Listener::Stop(std::chrono::system_clock::time_point deadline) {
+  health_.Advance(HealthService::State::kStopped);
+  server_->Shutdown(deadline);
+}
+
+// Only the C API lets us hand over certificates that we have checked ourselves.
+std::shared_ptr<grpc::ServerCredentials> Listener::MakeCredentials(
+    const ListenerSettings& settings) {
+  struct Credentials final : grpc::ServerCredentials {
+    explicit Credentials(grpc_server_credentials* inner) : ServerCredentials(inner) {}
+  };
+  if (!settings.has_tls) return grpc::InsecureServerCredentials();
+  return std::make_shared<Credentials>(grpc_ssl_server_credentials_create_with_options(
+      grpc_ssl_server_credentials_create_options_using_config_fetcher(
+          settings.needs_client_certificate
+              ? GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY
+              : GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE,
+          FetchCertificates, this)));
+}
+
+// gRPC calls this before each handshake.
+grpc_ssl_certificate_config_reload_status Listener::FetchCertificates(
+    void* listener, grpc_ssl_server_certificate_config** config) {
+  Listener& self = *static_cast<Listener*>(listener);
+  const Snapshot::Pointer snapshot = self.entrance_.pipeline.snapshot();
+  if (self.fetched_.lock() == snapshot) return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
+  self.fetched_ = snapshot;
+  const Certificates& files = snapshot->certificates.at(self.entrance_.listener);
+  const grpc_ssl_pem_key_cert_pair pair = {files.private_key.Expose().c_str(), files.chain.c_str()};
+  *config = grpc_ssl_server_certificate_config_create(
+      files.client_ca.empty() ? nullptr : files.client_ca.c_str(), &pair, 1);
+  return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW;
+}
+
+}  // namespace riffle::server

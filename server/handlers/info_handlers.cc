@@ -1,0 +1,122 @@
+// The calls that describe the server.
+
+#include <algorithm>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "core/cache/ladder.h"
+#include "riffle/v1/admin.pb.h"
+#include "riffle/v1/token.pb.h"
+#include "server/handlers/handlers.h"
+
+namespace riffle::server {
+namespace {
+
+// With fewer candidates, whoever may tokenize can list them all in seconds.
+constexpr uint64_t kGuessableDomain = 10'000'000;
+
+absl::Status Done(Allowance& /*allowance*/) { return absl::OkStatus(); }
+
+void DescribeDomain(const Profile& profile, v1::ProfileInfo& info) {
+  Ranked example;
+  if (profile.format().Split(Direction::kForward, info.example(), example).has_value()) return;
+  const Domain& domain = example.domain;
+  const Engine engine = profile.EngineFor(domain);
+  info.set_domain_size(domain.n.ToDecimal());
+  info.set_engine(EngineName(engine));
+  if (const MaybeError error = Permutation::CheckDomain(engine, domain.n, info.constant_time())) {
+    info.add_warnings("Values like the example are refused: " + error->message + ".");
+  } else if (engine == Engine::kFastPrp && domain.is_shared) {
+    uint64_t bytes = 0;
+    for (const Rung& rung : Ladder::For(domain.n.word()).rungs) bytes += rung.bytes;
+    info.set_max_cache_bytes(bytes);
+  }
+  if (domain.n < kGuessableDomain) {
+    info.add_warnings(absl::StrCat(
+        "The domain is small enough to guess: whoever may tokenize can reverse a token by trying ",
+        info.domain_size(), " candidates. Give such callers a quota."));
+  } else if (profile.format().TakesAnyLength()) {
+    info.add_warnings("A short value has few candidates, and so is small enough to guess.");
+  }
+}
+
+void Describe(const Profile& profile, v1::ProfileInfo& info) {
+  const ProfileSettings& settings = profile.settings();
+  info.set_name(profile.name());
+  info.set_format(profile.format().name());
+  for (const std::string& option : profile.format().Settings()) info.add_options(option);
+  info.set_scope(settings.scope);
+  info.set_key(settings.key);
+  info.set_key_version(settings.key_version);
+  info.set_fingerprint(profile.FindVersion(0).value()->fingerprint);
+  for (const Profile::Version& version : profile.versions()) {
+    v1::KeyVersionInfo& out = *info.add_versions();
+    out.set_key_version(version.key->number);
+    out.set_state(KeyStateName(version.key->state));
+    out.set_fingerprint(version.fingerprint);
+  }
+  info.set_takes_tweak(settings.takes_tweak);
+  info.set_constant_time(settings.constant_time);
+
+  const FormatDescription description = profile.format().Describe();
+  info.set_in_the_clear(description.in_the_clear);
+  info.set_domain(description.domain);
+  info.set_example(description.example);
+  DescribeDomain(profile, info);
+
+  const TokenTraits traits = profile.format().Traits();
+  v1::TokenShape& shape = *info.mutable_shape();
+  shape.set_keeps_json_number(traits.keeps_json_number);
+  shape.set_keeps_windows_1252(traits.keeps_windows_1252);
+  shape.set_may_start_formula(traits.may_start_formula);
+  shape.set_new_punctuation(traits.new_punctuation);
+}
+
+bool SharePermutations(const ProfileSettings& a, const ProfileSettings& b) {
+  const bool has_no_scope = a.engine == Engine::kNistFf1;
+  return &a != &b && a.key == b.key && (a.scope == b.scope || has_no_scope);
+}
+
+}  // namespace
+
+absl::StatusOr<Job> HandleListProfiles(Call& call, const v1::ListProfilesRequest& /*request*/,
+                                       v1::ListProfilesResponse& response) {
+  const auto is_visible = [&](const Profile& profile) {
+    return call.caller().May({Operation::kAdmin}) ||
+           call.caller().MayOn(kProfileOperations, profile.name());
+  };
+  for (const Profile& profile : call.snapshot().profiles) {
+    if (!is_visible(profile)) continue;
+    v1::ProfileInfo& info = *response.add_profiles();
+    Describe(profile, info);
+    for (const Profile& other : call.snapshot().profiles) {
+      if (!is_visible(other) || !SharePermutations(profile.settings(), other.settings())) continue;
+      info.add_warnings(absl::StrCat("It shares its permutations with profile ", other.name(),
+                                     ", so a right on one is a right on the other."));
+    }
+  }
+  return Done;
+}
+
+absl::StatusOr<Job> HandleGetCacheStats(Call& call, const v1::GetCacheStatsRequest& /*request*/,
+                                        v1::GetCacheStatsResponse& response) {
+  for (const CacheInfo& info : call.caches().List()) {
+    v1::CacheStats& stats = *response.add_caches();
+    stats.set_profile(info.profile);
+    stats.set_key(info.key);
+    stats.set_key_version(info.key_version);
+    stats.set_domain(info.n);
+    stats.set_stride(info.stride);
+    stats.set_bytes(info.bytes);
+    stats.set_has_table(info.has_table);
+    stats.set_compressed(info.is_compressed);
+    stats.set_warm(info.is_warm);
+    stats.set_values_per_second(info.values_per_second);
+    stats.set_values(info.values);
+  }
+  response.set_bytes(call.caches().account().used());
+  response.set_budget_bytes(call.caches().account().budget());
+  return Done;
+}
+
+}  // namespace riffle::server

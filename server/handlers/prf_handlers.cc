@@ -1,0 +1,118 @@
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+#include "core/base/bytes.h"
+#include "core/base/status_macros.h"
+#include "riffle/v1/prf.pb.h"
+#include "server/handlers/handlers.h"
+#include "server/pipeline/prf_keys.h"
+
+namespace riffle::server {
+namespace {
+
+constexpr double kInputNs = 200;
+constexpr double kMessageByteNs = 1;
+
+template <typename Request>
+absl::StatusOr<const KeyVersion*> KeyFor(Call& call, const Request& request) {
+  // Look-ups under an old version go on during a rotation, as decryption does.
+  return call.UseKey(Operation::kPrf, request.key(), request.key_version(), Direction::kInverse);
+}
+
+absl::StatusOr<SpringVariant> VariantFor(v1::PrfVariant variant) {
+  if (variant == v1::PRF_VARIANT_BCH) return SpringVariant::kBch;
+  if (variant == v1::PRF_VARIANT_CRT) return SpringVariant::kCrt;
+  return absl::InvalidArgumentError("the variant must be BCH or CRT");
+}
+
+struct Inputs {
+  std::vector<std::string_view> values;
+  std::vector<v1::PrfResult*> results;
+};
+
+absl::Status Evaluate(const Prf& prf, const Inputs& inputs) {
+  const size_t size = prf.output_bytes();
+  std::string outputs(inputs.values.size() * size, '\0');
+  RIFFLE_RETURN_IF_ERROR(prf.Evaluate(inputs.values, AsWritableBytes(outputs)));
+  for (size_t i = 0; i < inputs.results.size(); ++i) {
+    inputs.results[i]->set_output(std::string_view(outputs).substr(i * size, size));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Job> HandleEvaluate(Call& call, const v1::EvaluateRequest& request,
+                                   v1::EvaluateResponse& response) {
+  RIFFLE_ASSIGN_OR_RETURN(const KeyVersion* key, KeyFor(call, request));
+  RIFFLE_ASSIGN_OR_RETURN(const SpringVariant variant, VariantFor(request.variant()));
+  size_t bytes = 0;
+  for (const std::string& input : request.inputs()) bytes += input.size();
+  RIFFLE_RETURN_IF_ERROR(call.AdmitBatch(request.inputs_size(), bytes));
+  response.set_key_version(key->number);
+  return [&, key, variant, bytes](Allowance& allowance) {
+    RIFFLE_RETURN_IF_ERROR(allowance.Spend(kInputNs, request.inputs_size()));
+    RIFFLE_RETURN_IF_ERROR(allowance.Spend(kMessageByteNs, bytes));
+    Usage& usage = call.UsageOf(Operation::kPrf, nullptr, key, "spring");
+    std::map<PrfUse, Inputs> by_use;
+    for (const std::string& input : request.inputs()) {
+      v1::PrfResult& result = *response.add_results();
+      const absl::StatusOr<PrfUse> use =
+          request.as_messages() ? PrfUse::kMessage : PrfUseForInput(input.size());
+      if (use.ok()) {
+        by_use[*use].values.emplace_back(input);
+        by_use[*use].results.push_back(&result);
+      } else {
+        call.FailItem(response.results_size() - 1,
+                      {Reason::kWrongLength, std::string(use.status().message())},
+                      *result.mutable_error());
+      }
+      ++(use.ok() ? usage.values : usage.failures);
+    }
+    for (const auto& [use, inputs] : by_use) {
+      RIFFLE_ASSIGN_OR_RETURN(const auto prf, call.prf_keys().Get(*key, variant, use));
+      RIFFLE_RETURN_IF_ERROR(Evaluate(*prf, inputs));
+    }
+    return absl::OkStatus();
+  };
+}
+
+absl::StatusOr<Job> HandleKeystream(Call& call, const v1::KeystreamRequest& request,
+                                    v1::KeystreamResponse& response) {
+  RIFFLE_ASSIGN_OR_RETURN(const KeyVersion* key, KeyFor(call, request));
+  RIFFLE_ASSIGN_OR_RETURN(const SpringVariant variant, VariantFor(request.variant()));
+  const uint64_t length = SpringStreamBytes(variant);
+  if (request.offset() > length || request.count() > length - request.offset()) {
+    return absl::OutOfRangeError(absl::StrCat("a nonce's keystream ends after ", length,
+                                              " bytes, and the request goes past that"));
+  }
+  RIFFLE_ASSIGN_OR_RETURN(auto prf, call.prf_keys().Get(*key, variant, PrfUse::kKeystream));
+  RIFFLE_ASSIGN_OR_RETURN(KeystreamReader reader,
+                          prf->OpenKeystream(request.nonce(), request.offset()));
+  response.set_key_version(key->number);
+  std::string& data = *response.mutable_data();
+  absl::Cleanup wipe = [&data] { Wipe(data.data(), data.size()); };
+  // Holding `prf` keeps the reader's key counted.
+  return [&, prf, reader, wipe = std::move(wipe)](Allowance& /*allowance*/) mutable {
+    // A grant can be withdrawn, and a version disabled, while the stream runs.
+    RIFFLE_ASSIGN_OR_RETURN(const KeyVersion* current, KeyFor(call, request));
+    const uint64_t left = request.offset() + request.count() - reader.offset();
+    const size_t size = std::min(left, kStreamChunkBytes);
+    RIFFLE_RETURN_IF_ERROR(call.Charge(0, size));
+    response.set_offset(reader.offset());
+    Wipe(data.data(), data.size());
+    data.resize(size);
+    RIFFLE_RETURN_IF_ERROR(reader.Read(AsWritableBytes(data).first(size)));
+    call.UsageOf(Operation::kPrf, nullptr, current, "spring").bytes += size;
+    call.set_has_more(size < left);
+    return absl::OkStatus();
+  };
+}
+
+}  // namespace riffle::server

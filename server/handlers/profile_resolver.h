@@ -1,0 +1,69 @@
+#ifndef RIFFLE_SERVER_HANDLERS_PROFILE_RESOLVER_H_
+#define RIFFLE_SERVER_HANDLERS_PROFILE_RESOLVER_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "core/token/profile.h"
+#include "riffle/v1/token.pb.h"
+#include "server/pipeline/call.h"
+
+namespace riffle::server {
+
+// Turns the names in one request into profiles and key versions that the caller
+// may use. Each distinct pair is looked up, authorized and noted once.
+class ProfileResolver {
+ public:
+  struct Options {
+    Operation operation;
+    Direction direction;
+    // For kReveal.
+    uint32_t reveal_last = 0;
+    bool constant_time;
+    const google::protobuf::RepeatedPtrField<std::string>& expected_fingerprints;
+    // Where each profile and version in use is noted.
+    google::protobuf::RepeatedPtrField<v1::ProfileUse>& uses;
+  };
+
+  struct Target {
+    // Null if there is an error.
+    const Profile* profile = nullptr;
+    const KeyVersion* key = nullptr;
+    MaybeError error;
+    // What the error is as the failure of a whole call.
+    absl::StatusCode code = absl::StatusCode::kOk;
+  };
+
+  ProfileResolver(Call& call, const Options& options) : call_(call), options_(options) {}
+
+  // Resolve fails the call if a right is lacking or a fingerprint is unexpected.
+  // An unknown name or unusable version does so only if `is_requests_own`, and is
+  // otherwise in the target, which lives as long as the resolver.
+  absl::StatusOr<const Target*> Resolve(std::string_view name, uint32_t version,
+                                        bool is_requests_own);
+
+  // Note does the same checks for another version of a resolved profile.
+  absl::Status Note(const Profile& profile, const Profile::Version& version);
+
+  Operation operation() const { return options_.operation; }
+
+ private:
+  using Key = std::pair<std::string_view, uint32_t>;
+
+  absl::StatusOr<Target> LookUp(std::string_view name, uint32_t version);
+
+  Call& call_;
+  const Options options_;
+  // Most requests have one, for which a tree allocates less than a hash table.
+  std::map<Key, Target> targets_;
+  const std::pair<const Key, Target>* last_ = nullptr;
+};
+
+}  // namespace riffle::server
+
+#endif  // RIFFLE_SERVER_HANDLERS_PROFILE_RESOLVER_H_
