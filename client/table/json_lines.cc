@@ -7,14 +7,20 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "client/table/json_scanner.h"
-#include "client/table/json_string.h"
 #include "client/table/text.h"
 #include "core/base/status_macros.h"
+#include "core/document/json_scanner.h"
+#include "core/document/json_string.h"
 
 namespace riffle::table {
 namespace {
 
+using document::HasUpperHex;
+using document::IsJsonNumber;
+using document::JsonScanner;
+using document::ParseJsonPath;
+using document::SpellLike;
+using document::Unescape;
 using Match = JsonScanner::Match;
 using Type = JsonScanner::Type;
 

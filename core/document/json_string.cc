@@ -1,4 +1,4 @@
-#include "client/table/json_string.h"
+#include "core/document/json_string.h"
 
 #include <array>
 #include <charconv>
@@ -7,9 +7,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "client/table/text.h"
+#include "core/document/text.h"
 
-namespace riffle::table {
+namespace riffle::document {
 namespace {
 
 constexpr std::string_view kEscapeLetters = "\"\\/bfnrt";
@@ -139,4 +139,4 @@ bool SpellLike(std::string_view model, std::string_view text, bool upper_hex, st
   return absl::EqualsIgnoreCase(Imitate(spelling, Unescape(model), upper_hex), model);
 }
 
-}  // namespace riffle::table
+}  // namespace riffle::document

@@ -1,4 +1,4 @@
-#include "client/table/json_scanner.h"
+#include "core/document/json_scanner.h"
 
 #include <algorithm>
 
@@ -8,10 +8,10 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "client/table/json_string.h"
-#include "client/table/text.h"
+#include "core/document/json_string.h"
+#include "core/document/text.h"
 
-namespace riffle::table {
+namespace riffle::document {
 namespace {
 
 constexpr int kMaxDepth = 256;
@@ -213,4 +213,4 @@ JsonScanner::Place JsonScanner::Enter(std::string_view key_spelling) {
   return {Place::kElsewhere};
 }
 
-}  // namespace riffle::table
+}  // namespace riffle::document

@@ -1,5 +1,5 @@
-#ifndef RIFFLE_CLIENT_TABLE_JSON_STRING_H_
-#define RIFFLE_CLIENT_TABLE_JSON_STRING_H_
+#ifndef RIFFLE_CORE_DOCUMENT_JSON_STRING_H_
+#define RIFFLE_CORE_DOCUMENT_JSON_STRING_H_
 
 #include <optional>
 #include <string>
@@ -7,7 +7,7 @@
 
 // JSON has several spellings for a character, and a token must remember which its
 // value had. A *spelling* here is what is between the quotes of a well-formed string.
-namespace riffle::table {
+namespace riffle::document {
 
 // Unescape returns the text of a spelling.
 std::string Unescape(std::string_view spelling);
@@ -20,6 +20,6 @@ std::optional<bool> HasUpperHex(std::string_view json);
 // Hex letters take their case from the model, or else from `upper_hex`.
 bool SpellLike(std::string_view model, std::string_view text, bool upper_hex, std::string& out);
 
-}  // namespace riffle::table
+}  // namespace riffle::document
 
-#endif  // RIFFLE_CLIENT_TABLE_JSON_STRING_H_
+#endif  // RIFFLE_CORE_DOCUMENT_JSON_STRING_H_

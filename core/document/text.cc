@@ -1,4 +1,4 @@
-#include "client/table/text.h"
+#include "core/document/text.h"
 
 #include <bit>
 #include <cstdint>
@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 
-namespace riffle::table {
+namespace riffle::document {
 namespace {
 
 char32_t ToLower(char32_t c) {
@@ -105,4 +105,4 @@ std::string Printable(std::string_view name) {
 
 std::string Quoted(std::string_view name) { return absl::StrCat("\"", Printable(name), "\""); }
 
-}  // namespace riffle::table
+}  // namespace riffle::document

@@ -1,5 +1,5 @@
-#ifndef RIFFLE_CLIENT_TABLE_JSON_SCANNER_H_
-#define RIFFLE_CLIENT_TABLE_JSON_SCANNER_H_
+#ifndef RIFFLE_CORE_DOCUMENT_JSON_SCANNER_H_
+#define RIFFLE_CORE_DOCUMENT_JSON_SCANNER_H_
 
 #include <cstddef>
 #include <span>
@@ -9,7 +9,7 @@
 
 #include "absl/status/statusor.h"
 
-namespace riffle::table {
+namespace riffle::document {
 
 // ParseJsonPath returns the form of a path that JsonScanner takes: each key after a
 // dot, in lower case. Two paths mean the same if these are equal.
@@ -79,6 +79,6 @@ class JsonScanner {
   std::string problem_;
 };
 
-}  // namespace riffle::table
+}  // namespace riffle::document
 
-#endif  // RIFFLE_CLIENT_TABLE_JSON_SCANNER_H_
+#endif  // RIFFLE_CORE_DOCUMENT_JSON_SCANNER_H_

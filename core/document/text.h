@@ -1,0 +1,102 @@
+#ifndef RIFFLE_CORE_DOCUMENT_TEXT_H_
+#define RIFFLE_CORE_DOCUMENT_TEXT_H_
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+
+// Small operations on UTF-8 text that may be damaged, and the messages that quote it.
+namespace riffle::document {
+
+inline constexpr size_t kNotFound = std::string_view::npos;
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+inline constexpr char32_t kNotUtf8 = 0xFFFFFFFF;
+
+inline bool IsHighSurrogate(char32_t c) { return c >= 0xD800 && c < 0xDC00; }
+inline bool IsLowSurrogate(char32_t c) { return c >= 0xDC00 && c < 0xE000; }
+inline char32_t HighSurrogate(char32_t c) { return 0xD800 + ((c - 0x10000) >> 10); }
+inline char32_t LowSurrogate(char32_t c) { return 0xDC00 + (c & 0x3FF); }
+inline char32_t JoinSurrogates(char32_t high, char32_t low) {
+  return 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00);
+}
+
+// TakeCodePoint removes the first character of `text`, which is not empty. At a
+// malformed sequence it removes one byte and returns kNotUtf8. Like AppendUtf8,
+// it allows a lone surrogate, so that damaged UTF-16 can be copied.
+char32_t TakeCodePoint(std::string_view& text);
+void AppendUtf8(char32_t c, std::string& out);
+
+// AsciiPrefix returns how many bytes at the start of `text` are ASCII.
+size_t AsciiPrefix(std::string_view text);
+inline bool IsAscii(std::string_view text) { return AsciiPrefix(text) == text.size(); }
+
+// IsBlank returns whether `text` is only white space, or the end-of-file mark of DOS.
+inline bool IsBlank(std::string_view text) {
+  for (const char c : text) {
+    if (c != ' ' && c != '\t' && c != '\n' && c != '\r' && c != '\x1A') return false;
+  }
+  return true;
+}
+
+// FindControlOr returns the index of the first `a`, `b` or byte below 0x20 at or after
+// `from`, or the size of `text`. The parsers spend their time here, so it takes eight
+// bytes a step.
+inline size_t FindControlOr(std::string_view text, size_t from, uint8_t a, uint8_t b) {
+  static_assert(std::endian::native == std::endian::little);
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  // A borrow can set a false bit, but only above a true one.
+  const auto below = [](uint64_t word, uint8_t limit) {
+    return (word - kOnes * limit) & ~word & kOnes * 0x80;
+  };
+  for (uint64_t word; from + sizeof word <= text.size(); from += sizeof word) {
+    std::memcpy(&word, text.data() + from, sizeof word);
+    const uint64_t hits =
+        below(word, 0x20) | below(word ^ kOnes * a, 1) | below(word ^ kOnes * b, 1);
+    if (hits != 0) return from + std::countr_zero(hits) / 8;
+  }
+  for (; from < text.size(); ++from) {
+    const uint8_t byte = text[from];
+    if (byte < 0x20 || byte == a || byte == b) break;
+  }
+  return from;
+}
+
+// FindLineBreak returns the index of the first CR or LF at or after `from`.
+size_t FindLineBreak(std::string_view text, size_t from);
+
+// SkipLineBreak returns the index after the CR, LF or CRLF at `at`, if there is one.
+inline size_t SkipLineBreak(std::string_view text, size_t at) {
+  if (at >= text.size()) return text.size();
+  return at + (text[at] == '\r' && at + 1 < text.size() && text[at + 1] == '\n' ? 2 : 1);
+}
+
+// CutAfterLineBreak is SkipLineBreak for text that may go on: kNotFound if `at` is,
+// or if the next byte would decide.
+inline size_t CutAfterLineBreak(std::string_view text, size_t at) {
+  if (at == kNotFound || text.substr(at) == "\r") return kNotFound;
+  return SkipLineBreak(text, at);
+}
+
+// AppendLowercase lowers the letters of ASCII, Latin-1, Greek and Cyrillic.
+void AppendLowercase(std::string_view text, std::string& out);
+
+// Printable escapes whatever could disturb a terminal or forge a line of a log.
+std::string Printable(std::string_view name);
+// Quoted is Printable, in double quotes.
+std::string Quoted(std::string_view name);
+
+// Refusal is the error for a file or an option that cannot be used.
+template <typename... Parts>
+absl::Status Refusal(const Parts&... parts) {
+  return absl::InvalidArgumentError(absl::StrCat(parts...));
+}
+
+}  // namespace riffle::document
+
+#endif  // RIFFLE_CORE_DOCUMENT_TEXT_H_
