@@ -5,32 +5,61 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "client/cli/commands.h"
 #include "client/cli/connect.h"
-#include "client/cli/console.h"
+#include "core/base/direction.h"
 
 namespace riffle::cli {
 namespace {
 
 using client::Client;
 
+struct KeyedFlags : ConnectionFlags {
+  std::string key = "default";
+  uint32_t key_version = 0;
+  std::vector<std::string> values;
+};
+
+struct CipherFlags : KeyedFlags {
+  Direction direction;
+  std::string tweak;
+};
+
+struct IntegerFlags : CipherFlags {
+  uint64_t domain = 0;
+  std::string engine;
+  bool constant_time = false;
+};
+
+struct PrfFlags : KeyedFlags {
+  std::string variant;
+  bool as_messages = false;
+};
+
+struct KeystreamFlags : KeyedFlags {
+  std::string variant;
+  std::string nonce;
+  uint64_t count = 0;
+  uint64_t offset = 0;
+  bool hex = false;
+};
+
 template <typename Request>
-Request KeyedRequest(const Flags& flags) {
+Request KeyedRequest(const KeyedFlags& flags) {
   Request request;
   request.set_key(flags.key);
   request.set_key_version(flags.key_version);
   return request;
 }
 
-v1::PrfVariant VariantOf(const Flags& flags) {
-  return flags.variant == "bch" ? v1::PRF_VARIANT_BCH : v1::PRF_VARIANT_CRT;
+v1::PrfVariant VariantOf(std::string_view name) {
+  return name == "bch" ? v1::PRF_VARIANT_BCH : v1::PRF_VARIANT_CRT;
 }
 
 // `add` parses a value into a request, and `show` prints a result.
 template <typename Request, typename Response, typename Add, typename Show>
 absl::Status AnswerWith(absl::StatusOr<Response> (Client::*method)(Request) const,
-                        const Request& base, const Flags& flags, Add add, Show show) {
-  RIFFLE_ASSIGN_OR_RETURN(const Client client, Connect(flags.connection));
+                        const Request& base, const KeyedFlags& flags, Add add, Show show) {
+  RIFFLE_ASSIGN_OR_RETURN(const Client client, Connect(flags));
   return AnswerEach(
       flags.values, [&](const std::vector<std::string>& values) -> absl::StatusOr<Answers> {
         Request request = base;
@@ -68,34 +97,32 @@ absl::Status AddHex(std::string_view hex, google::protobuf::RepeatedPtrField<std
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::Status RunIntegers(Direction direction, const Flags& flags) {
+absl::Status RunIntegers(const IntegerFlags& flags) {
   auto request = KeyedRequest<v1::IntegersRequest>(flags);
   request.set_domain(flags.domain);
   request.set_engine(flags.engine == "ff1" ? v1::ENGINE_FF1 : v1::ENGINE_FASTPRP);
   request.set_tweak(flags.tweak);
   request.set_constant_time(flags.constant_time);
-  return AnswerWith(direction == Direction::kForward ? &Client::Encrypt : &Client::Decrypt, request,
-                    flags, AddInteger,
+  return AnswerWith(flags.direction == Direction::kForward ? &Client::Encrypt : &Client::Decrypt,
+                    request, flags, AddInteger,
                     [](const v1::IntegerResult& result) { return absl::StrCat(result.value()); });
 }
 
-absl::Status RunBlocks(Direction direction, const Flags& flags) {
+absl::Status RunBlocks(const CipherFlags& flags) {
   auto request = KeyedRequest<v1::BlocksRequest>(flags);
   request.set_tweak(flags.tweak);
   return AnswerWith(
-      direction == Direction::kForward ? &Client::EncryptBlock : &Client::DecryptBlock, request,
-      flags,
+      flags.direction == Direction::kForward ? &Client::EncryptBlock : &Client::DecryptBlock,
+      request, flags,
       [](std::string_view hex, v1::BlocksRequest& batch) {
         return AddHex(hex, *batch.mutable_blocks());
       },
       [](const v1::BlockResult& result) { return absl::BytesToHexString(result.block()); });
 }
 
-absl::Status RunPrf(const Flags& flags) {
+absl::Status RunPrf(const PrfFlags& flags) {
   auto request = KeyedRequest<v1::EvaluateRequest>(flags);
-  request.set_variant(VariantOf(flags));
+  request.set_variant(VariantOf(flags.variant));
   request.set_as_messages(flags.as_messages);
   return AnswerWith(
       &Client::Evaluate, request, flags,
@@ -105,19 +132,66 @@ absl::Status RunPrf(const Flags& flags) {
       [](const v1::PrfResult& result) { return absl::BytesToHexString(result.output()); });
 }
 
-absl::Status RunKeystream(const Flags& flags) {
+absl::Status RunKeystream(const KeystreamFlags& flags) {
   const absl::StatusOr<std::string> nonce = ParseHex(flags.nonce);
   if (!nonce.ok()) return UsageError(absl::StrCat("--nonce: ", nonce.status().message()));
   auto request = KeyedRequest<v1::KeystreamRequest>(flags);
-  request.set_variant(VariantOf(flags));
+  request.set_variant(VariantOf(flags.variant));
   request.set_nonce(*nonce);
   request.set_offset(flags.offset);
-  request.set_count(flags.count.value_or(0));
-  RIFFLE_ASSIGN_OR_RETURN(const Client client, Connect(flags.connection));
+  request.set_count(flags.count);
+  RIFFLE_ASSIGN_OR_RETURN(const Client client, Connect(flags));
   RIFFLE_RETURN_IF_ERROR(client.Keystream(request, [&](const v1::KeystreamResponse& response) {
     return flags.hex ? Print(absl::BytesToHexString(response.data())) : Print(response.data());
   }));
   return Print(flags.hex ? "\n" : "");
+}
+
+void AddCiphers(CLI::App& app, Direction direction) {
+  const std::string name = direction == Direction::kForward ? "encrypt" : "decrypt";
+  const std::string verb = direction == Direction::kForward ? "Encrypt" : "Decrypt";
+  auto [integers, flags] = AddCall(app, name, verb + " integers below N", RunIntegers);
+  AddNumber<uint64_t>(integers, "--domain", flags.domain, "How many integers there are", 1)
+      ->required();
+  AddChoice(integers, "--engine", flags.engine, "[fastprp]", {"fastprp", "ff1"});
+  AddConstantTime(integers, flags.constant_time);
+  const auto add_rest = [&](std::pair<CLI::App&, CipherFlags&> added, const std::string& values) {
+    auto& [command, shared] = added;
+    shared.direction = direction;
+    AddValues(command, values, shared.values);
+    AddKey(command, shared.key, shared.key_version);
+    AddTweak(command, shared.tweak);
+  };
+  add_rest({integers, flags}, "INTEGER");
+  add_rest(AddCall(app, name + "-block", verb + " blocks of 16 bytes to 64 KiB", RunBlocks), "HEX");
+}
+
+void AddPrf(CLI::App& app) {
+  auto [command, flags] = AddCall(app, "prf", "Evaluate SPRING on inputs of 8 or 16 bytes", RunPrf);
+  command.add_flag("--message", flags.as_messages, "Take inputs of any length");
+  AddValues(command, "HEX", flags.values);
+  AddChoice(command, "--variant", flags.variant, "", {"bch", "crt"})->required();
+  AddKey(command, flags.key, flags.key_version);
+}
+
+void AddKeystream(CLI::App& app) {
+  auto [command, flags] =
+      AddCall(app, "keystream", "Write SPRING's counter-mode keystream", RunKeystream);
+  AddNumber<uint64_t>(command, "COUNT", flags.count, "Bytes")->required();
+  command.add_option("--nonce", flags.nonce, "12 bytes")->required()->type_name("HEX");
+  AddNumber<uint64_t>(command, "--offset", flags.offset, "The first byte [0]");
+  command.add_flag("--hex", flags.hex, "Write hex, not raw bytes");
+  AddChoice(command, "--variant", flags.variant, "", {"bch", "crt"})->required();
+  AddKey(command, flags.key, flags.key_version);
+}
+
+}  // namespace
+
+void AddCipherCommands(CLI::App& app) {
+  AddCiphers(app, Direction::kForward);
+  AddCiphers(app, Direction::kInverse);
+  AddPrf(app);
+  AddKeystream(app);
 }
 
 }  // namespace riffle::cli

@@ -14,6 +14,40 @@
 
 namespace riffle::cli {
 
+// One of `server` and `config` is set.
+struct ConnectionFlags {
+  std::string server;
+  std::string config;
+  std::string token_file;
+  bool tls = false;
+  std::string ca;
+  std::string cert;
+  std::string cert_key;
+  std::string server_name;
+  uint32_t timeout_seconds = 300;
+};
+
+// AddCall is AddCommand for one that calls the services. `Flags` extends ConnectionFlags.
+template <typename Flags>
+std::pair<CLI::App&, Flags&> AddCall(CLI::App& parent, const std::string& name,
+                                     const std::string& help, absl::Status (*run)(const Flags&)) {
+  auto [command, flags] = AddCommand(parent, name, help, run);
+  const std::vector<CLI::Option*> options = {
+      command.add_option("--server", flags.server, "unix:PATH or HOST:PORT")->type_name("ADDR"),
+      command.add_option("--config", flags.config, "Work without a server")->type_name("FILE"),
+      command.add_option("--token-file", flags.token_file, "A bearer token")->type_name("FILE"),
+      command.add_flag("--tls", flags.tls, "Use TLS with the system's authorities"),
+      command.add_option("--ca", flags.ca, "Use TLS with these authorities")->type_name("FILE"),
+      command.add_option("--cert", flags.cert, "A client certificate")->type_name("FILE"),
+      command.add_option("--cert-key", flags.cert_key, "Its private key")->type_name("FILE"),
+      command.add_option("--server-name", flags.server_name,
+                         "The name in the server's certificate"),
+      AddNumber<uint32_t>(command, "--timeout", flags.timeout_seconds, "Seconds for a batch [300]",
+                          1)};
+  for (CLI::Option* option : options) option->group("Connection");
+  return {command, flags};
+}
+
 // Connect returns a client of the server or, for --config, of the same services
 // in this process.
 inline absl::StatusOr<client::Client> Connect(const ConnectionFlags& flags) {

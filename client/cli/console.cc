@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/cord.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -16,6 +17,7 @@
 namespace riffle::cli {
 namespace {
 
+constexpr std::string_view kUsagePayload = "riffle/usage";
 constexpr size_t kReadBytes = 256 << 10;
 constexpr size_t kMaxLineBytes = 8 << 20;
 
@@ -62,6 +64,21 @@ class LineReader {
 };
 
 }  // namespace
+
+absl::Status UsageError(std::string_view message) {
+  absl::Status status = absl::InvalidArgumentError(message);
+  status.SetPayload(kUsagePayload, absl::Cord());
+  return status;
+}
+
+int Report(const absl::Status& status) {
+  if (status.ok()) return 0;
+  const bool is_usage = status.GetPayload(kUsagePayload).has_value();
+  if (!status.message().empty()) {
+    std::cerr << "riffle: " << status.message() << (is_usage ? "; see --help\n" : "\n");
+  }
+  return is_usage ? 2 : 1;
+}
 
 absl::Status Print(std::string_view text) {
   static File output(dup(STDOUT_FILENO), "standard output");

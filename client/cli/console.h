@@ -12,6 +12,12 @@
 
 namespace riffle::cli {
 
+// UsageError is for a command line that makes no sense, whatever the input.
+absl::Status UsageError(std::string_view message);
+
+// Report prints any error, and returns the exit status: 2 for a UsageError, and 1 for another.
+int Report(const absl::Status& status);
+
 // Print writes to standard output, with no buffering.
 absl::Status Print(std::string_view text);
 

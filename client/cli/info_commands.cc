@@ -5,14 +5,17 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "client/cli/commands.h"
 #include "client/cli/connect.h"
-#include "client/cli/console.h"
 
 namespace riffle::cli {
 namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
+
+struct ExplainFlags : ConnectionFlags {
+  std::string profile;
+  uint32_t key_version = 0;
+};
 
 std::string Size(uint64_t bytes) {
   const bool is_large = bytes >= 1 << 20;
@@ -46,10 +49,8 @@ absl::Status PrintProfile(const v1::ProfileInfo& info, uint32_t key_version) {
   return PrintTable(rows);
 }
 
-}  // namespace
-
-absl::Status RunExplain(const Flags& flags) {
-  RIFFLE_ASSIGN_OR_RETURN(const client::Client client, Connect(flags.connection));
+absl::Status RunExplain(const ExplainFlags& flags) {
+  RIFFLE_ASSIGN_OR_RETURN(const client::Client client, Connect(flags));
   RIFFLE_ASSIGN_OR_RETURN(const v1::ListProfilesResponse list, client.ListProfiles());
   Rows rows = {{"PROFILE", "FORMAT", "EXAMPLE", "ENGINE", "N"}};
   for (const v1::ProfileInfo& info : list.profiles()) {
@@ -60,8 +61,8 @@ absl::Status RunExplain(const Flags& flags) {
   return absl::NotFoundError("there is no such profile; leave --profile out to list them");
 }
 
-absl::Status RunCaches(const Flags& flags) {
-  RIFFLE_ASSIGN_OR_RETURN(const client::Client client, Connect(flags.connection));
+absl::Status RunCaches(const ConnectionFlags& flags) {
+  RIFFLE_ASSIGN_OR_RETURN(const client::Client client, Connect(flags));
   RIFFLE_ASSIGN_OR_RETURN(const v1::GetCacheStatsResponse stats, client.GetCacheStats());
   Rows rows = {{"PROFILE", "KEY", "DOMAIN", "STRIDE", "SIZE", "VALUES/S", "VALUES", ""}};
   for (const v1::CacheStats& cache : stats.caches()) {
@@ -77,6 +78,16 @@ absl::Status RunCaches(const Flags& flags) {
   RIFFLE_RETURN_IF_ERROR(PrintTable(rows));
   return Print(absl::StrCat(Size(stats.bytes()), " in use, of a budget of ",
                             Size(stats.budget_bytes()), "\n"));
+}
+
+}  // namespace
+
+void AddInfoCommands(CLI::App& app) {
+  auto [explain, flags] =
+      AddCall(app, "explain", "Describe a profile, or list them all", RunExplain);
+  explain.add_option("--profile", flags.profile)->type_name("NAME");
+  AddKeyVersion(explain, flags.key_version);
+  AddCall(app, "caches", "List a server's caches", RunCaches);
 }
 
 }  // namespace riffle::cli

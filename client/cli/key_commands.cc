@@ -12,7 +12,6 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "client/cli/commands.h"
-#include "client/cli/console.h"
 #include "core/base/bytes.h"
 #include "core/base/status_macros.h"
 #include "core/format/registry.h"
@@ -48,11 +47,20 @@ callers:
 profiles:
 )";
 
-absl::StatusOr<v1::Config> ConfigFrom(const Flags& flags) {
-  if (flags.keyring.empty() == flags.connection.config.empty()) {
+struct KeyFlags {
+  std::string config;
+  std::string keyring;
+  std::string key = "default";
+  uint32_t key_version = 0;
+  std::string key_type = "master";
+  std::string key_state;
+};
+
+absl::StatusOr<v1::Config> ConfigFrom(const KeyFlags& flags) {
+  if (flags.keyring.empty() == flags.config.empty()) {
     return UsageError("give either --config FILE or --keyring FILE");
   }
-  if (flags.keyring.empty()) return server::ReadConfig(flags.connection.config);
+  if (flags.keyring.empty()) return server::ReadConfig(flags.config);
   v1::Config config;
   config.set_keyring(flags.keyring);
   return config;
@@ -70,7 +78,7 @@ absl::StatusOr<File> LockFolderOf(const std::string& path) {
 }
 
 // `edit` returns the version that it added or changed.
-absl::Status EditKeyring(const Flags& flags,
+absl::Status EditKeyring(const KeyFlags& flags,
                          absl::FunctionRef<absl::StatusOr<uint32_t>(Keyring&)> edit) {
   RIFFLE_ASSIGN_OR_RETURN(const v1::Config config, ConfigFrom(flags));
   RIFFLE_ASSIGN_OR_RETURN(const File lock, LockFolderOf(config.keyring()));
@@ -82,7 +90,7 @@ absl::Status EditKeyring(const Flags& flags,
       absl::StrCat("Version ", number, " of key ", flags.key, " is ", KeyStateName(state), ".\n"));
 }
 
-absl::StatusOr<uint32_t> AddVersion(const Flags& flags, Secret secret, KeyType type,
+absl::StatusOr<uint32_t> AddVersion(const KeyFlags& flags, Secret secret, KeyType type,
                                     Keyring& keyring) {
   const uint32_t number =
       flags.key_version != 0 ? flags.key_version : keyring.LatestVersion(flags.key) + 1;
@@ -107,10 +115,8 @@ absl::StatusOr<Secret> ReadSecretFromInput() {
   return Secret(AsBytes(bytes.Expose()));
 }
 
-}  // namespace
-
-absl::Status RunInit(const Flags& flags) {
-  const fs::path folder = flags.folder;
+absl::Status RunInit(const std::string& folder_name) {
+  const fs::path folder = folder_name;
   const std::string config_path = folder / "riffle.yaml";
   v1::Config config;
   config.set_keyring((folder / "keyring.yaml").string());
@@ -123,7 +129,7 @@ absl::Status RunInit(const Flags& flags) {
   if (fs::create_directories(folder, error)) chmod(folder.c_str(), 0700);
   if (error) {
     return absl::InvalidArgumentError(
-        absl::StrCat("cannot create ", flags.folder, ": ", error.message()));
+        absl::StrCat("cannot create ", folder_name, ": ", error.message()));
   }
   Keyring keyring;
   RIFFLE_ASSIGN_OR_RETURN(Secret secret, Secret::Random(Keyring::kSecretBytes));
@@ -139,7 +145,7 @@ absl::Status RunInit(const Flags& flags) {
                             ".\nBack the keyring up: no token can be reversed without it.\n"));
 }
 
-absl::Status RunKeyAdd(const Flags& flags) {
+absl::Status RunKeyAdd(const KeyFlags& flags) {
   return EditKeyring(flags, [&](Keyring& keyring) -> absl::StatusOr<uint32_t> {
     if (keyring.LatestVersion(flags.key) > 0) {
       return absl::AlreadyExistsError(absl::StrCat(
@@ -151,7 +157,7 @@ absl::Status RunKeyAdd(const Flags& flags) {
   });
 }
 
-absl::Status RunKeyRotate(const Flags& flags) {
+absl::Status RunKeyRotate(const KeyFlags& flags) {
   return EditKeyring(flags, [&](Keyring& keyring) -> absl::StatusOr<uint32_t> {
     RIFFLE_ASSIGN_OR_RETURN(const KeyVersion* latest,
                             keyring.Find(flags.key, keyring.LatestVersion(flags.key)));
@@ -160,7 +166,7 @@ absl::Status RunKeyRotate(const Flags& flags) {
   });
 }
 
-absl::Status RunKeySetState(const Flags& flags) {
+absl::Status RunKeySetState(const KeyFlags& flags) {
   return EditKeyring(flags, [&](Keyring& keyring) -> absl::StatusOr<uint32_t> {
     RIFFLE_ASSIGN_OR_RETURN(const KeyState state, ParseKeyState(flags.key_state));
     RIFFLE_RETURN_IF_ERROR(keyring.SetState(flags.key, flags.key_version, state));
@@ -168,14 +174,14 @@ absl::Status RunKeySetState(const Flags& flags) {
   });
 }
 
-absl::Status RunKeyImport(const Flags& flags) {
+absl::Status RunKeyImport(const KeyFlags& flags) {
   RIFFLE_ASSIGN_OR_RETURN(const KeyType type, ParseKeyType(flags.key_type));
   RIFFLE_ASSIGN_OR_RETURN(Secret secret, ReadSecretFromInput());
   return EditKeyring(
       flags, [&](Keyring& keyring) { return AddVersion(flags, std::move(secret), type, keyring); });
 }
 
-absl::Status RunKeyWrap(const Flags& flags) {
+absl::Status RunKeyWrap(const KeyFlags& flags) {
   RIFFLE_ASSIGN_OR_RETURN(const v1::Config config, ConfigFrom(flags));
   if (!config.has_vault()) {
     return absl::FailedPreconditionError("the configuration does not set vault");
@@ -191,7 +197,7 @@ absl::Status RunKeyWrap(const Flags& flags) {
   return Print(absl::StrCat("Wrapped ", config.keyring(), ".\n"));
 }
 
-absl::Status RunKeyList(const Flags& flags) {
+absl::Status RunKeyList(const KeyFlags& flags) {
   RIFFLE_ASSIGN_OR_RETURN(const v1::Config config, ConfigFrom(flags));
   RIFFLE_ASSIGN_OR_RETURN(const Keyring keyring, server::ReadKeyring(config));
   std::vector<std::vector<std::string>> rows = {{"KEY", "VERSION", "TYPE", "STATE"}};
@@ -201,6 +207,40 @@ absl::Status RunKeyList(const Flags& flags) {
                     std::string(KeyStateName(version.state))});
   }
   return PrintTable(rows);
+}
+
+}  // namespace
+
+void AddInitCommand(CLI::App& app) {
+  auto [command, folder] = AddCommand(app, "init", "Write a configuration and a new key", RunInit);
+  command.add_option("DIR", folder)->required();
+}
+
+void AddKeyCommands(CLI::App& app) {
+  CLI::App& key = *app.add_subcommand("key", "Edit or list a keyring")->require_subcommand(1);
+  const auto add = [&](const std::string& name, const std::string& help, auto run) {
+    const auto added = AddCommand(key, name, help, run);
+    auto& [command, flags] = added;
+    command.add_option("--config", flags.config, "Names the keyring")->type_name("FILE");
+    command.add_option("--keyring", flags.keyring, "The keyring itself")->type_name("FILE");
+    return added;
+  };
+  const auto create = add("add", "Add a new random key", RunKeyAdd);
+  const auto rotate = add("rotate", "Add a version to a key; no default moves", RunKeyRotate);
+  const auto set_state = add("set-state", "Enable, restrict or disable a version", RunKeySetState);
+  const auto load = add("import", "Add a secret, in hex or base64 on standard input", RunKeyImport);
+  add("wrap", "Wrap the keyring with the configuration's Vault", RunKeyWrap);
+  add("list", "List keys and versions, but no secret", RunKeyList);
+  for (const auto& [command, flags] : {create, rotate, set_state, load}) {
+    AddKey(command, flags.key, flags.key_version);
+  }
+  for (const auto& [command, flags] : {create, load}) {
+    AddChoice(command, "--type", flags.key_type, "[master]", {"master", "raw-ff1"});
+  }
+  auto& [command, flags] = set_state;
+  command.get_option("--key-version")->required();
+  AddChoice(command, "STATE", flags.key_state, "", {"enabled", "decrypt-only", "disabled"})
+      ->required();
 }
 
 }  // namespace riffle::cli

@@ -3,14 +3,23 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "client/cli/commands.h"
 #include "client/cli/connect.h"
-#include "client/cli/console.h"
 
 namespace riffle::cli {
 namespace {
 
-absl::Status CheckUsage(const Flags& flags) {
+struct RandomFlags : ConnectionFlags {
+  std::string draw;
+  std::optional<uint64_t> count;
+  std::optional<int64_t> min;
+  std::optional<int64_t> max;
+  std::optional<std::string> seed;
+  uint64_t substream = 0;
+  uint64_t position = 0;
+  bool hex = false;
+};
+
+absl::Status CheckUsage(const RandomFlags& flags) {
   const bool has_range = flags.draw != "bytes" && flags.draw != "doubles";
   if (flags.min.has_value() != has_range || flags.max.has_value() != has_range) {
     return UsageError(flags.draw +
@@ -22,7 +31,7 @@ absl::Status CheckUsage(const Flags& flags) {
 }
 
 template <typename Request>
-absl::StatusOr<Request> RequestFrom(const Flags& flags) {
+absl::StatusOr<Request> RequestFrom(const RandomFlags& flags) {
   Request request;
   if (flags.count.has_value()) request.set_count(*flags.count);
   if (!flags.seed.has_value()) return request;
@@ -48,9 +57,7 @@ absl::Status PrintResponse(const v1::RandomResponse& response, bool as_hex) {
   return Print(text);
 }
 
-}  // namespace
-
-absl::Status RunRandom(const Flags& flags) {
+absl::Status RunRandom(const RandomFlags& flags) {
   RIFFLE_RETURN_IF_ERROR(CheckUsage(flags));
   v1::Range range;
   range.set_min(flags.min.value_or(0));
@@ -58,7 +65,7 @@ absl::Status RunRandom(const Flags& flags) {
   if (flags.draw == "shuffle" || flags.draw == "sample") {
     RIFFLE_ASSIGN_OR_RETURN(auto request, RequestFrom<v1::GenerateRequest>(flags));
     *(flags.draw == "shuffle" ? request.mutable_shuffle() : request.mutable_sample()) = range;
-    RIFFLE_ASSIGN_OR_RETURN(const client::Client client, Connect(flags.connection));
+    RIFFLE_ASSIGN_OR_RETURN(const client::Client client, Connect(flags));
     RIFFLE_ASSIGN_OR_RETURN(const v1::RandomResponse response, client.Generate(request));
     return PrintResponse(response, false);
   }
@@ -66,11 +73,29 @@ absl::Status RunRandom(const Flags& flags) {
   if (flags.draw == "bytes") request.mutable_bytes();
   if (flags.draw == "doubles") request.mutable_doubles();
   if (flags.draw == "integers") *request.mutable_integers() = range;
-  RIFFLE_ASSIGN_OR_RETURN(const client::Client client, Connect(flags.connection));
+  RIFFLE_ASSIGN_OR_RETURN(const client::Client client, Connect(flags));
   RIFFLE_RETURN_IF_ERROR(client.Stream(request, [&](const v1::RandomResponse& response) {
     return PrintResponse(response, flags.hex);
   }));
   return Print(flags.hex ? "\n" : "");
+}
+
+}  // namespace
+
+void AddRandomCommand(CLI::App& app) {
+  auto [command, flags] = AddCall(app, "random", "Draw random values with Randen", RunRandom);
+  AddChoice(command, "KIND", flags.draw, "", {"bytes", "integers", "doubles", "shuffle", "sample"})
+      ->required();
+  AddNumber<uint64_t>(command, "COUNT", flags.count, "If left out, a stream has no end");
+  AddNumber<int64_t>(command, "--min", flags.min, "The least integer");
+  AddNumber<int64_t>(command, "--max", flags.max, "The greatest integer");
+  AddOptionalText(command, "--seed", flags.seed, "1 to 32 bytes; the same values for ever")
+      ->type_name("HEX");
+  AddNumber<uint64_t>(command, "--substream", flags.substream, "An independent stream of the seed")
+      ->needs("--seed");
+  AddNumber<uint64_t>(command, "--position", flags.position, "Bytes of the stream to skip")
+      ->needs("--seed");
+  command.add_flag("--hex", flags.hex, "Write bytes as hex, not raw");
 }
 
 }  // namespace riffle::cli

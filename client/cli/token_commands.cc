@@ -11,9 +11,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "client/cli/commands.h"
 #include "client/cli/connect.h"
-#include "client/cli/console.h"
 #include "client/table/table.h"
 #include "server/cache/system_limits.h"
 
@@ -24,6 +22,41 @@ using Items = google::protobuf::RepeatedPtrField<v1::TokenItem>;
 using Results = google::protobuf::RepeatedPtrField<v1::TokenResult>;
 // One thread's way to the server.
 using Sender = std::function<absl::StatusOr<Results>(Items items)>;
+
+enum class TokenAction { kTokenize, kDetokenize, kRetokenize };
+
+struct FileFlags {
+  bool operator==(const FileFlags&) const = default;
+
+  std::string csv;
+  std::string jsonl;
+  std::vector<std::string> columns;
+  std::string tweak_column;
+  std::string version_column;
+  std::string output;
+  std::string on_error = "stop";
+  std::string delimiter;
+  std::string encoding;
+  uint32_t title_rows = 0;
+  bool trust_quotes = false;
+  uint32_t threads = 0;
+};
+
+struct TokenFlags : ConnectionFlags {
+  TokenAction action;
+  std::vector<std::string> values;
+  std::string profile;
+  std::string tweak;
+  uint32_t key_version = 0;
+  bool constant_time = false;
+  std::vector<std::string> fingerprints;
+  bool all_versions = false;
+  std::optional<uint32_t> reveal_last;
+  std::string to_profile;
+  std::optional<std::string> to_tweak;
+  uint32_t to_key_version = 0;
+  FileFlags file;
+};
 
 // Fails a run whose answers change partway, as after a restart or from a replica
 // with other keys. The output would mix two kinds of token. Thread-safe.
@@ -53,13 +86,12 @@ class KeyWatch {
 
 // What a run's threads share.
 struct Run {
-  TokenAction action;
   client::Client client;
   KeyWatch watch;
 };
 
 template <typename Request, typename Send>
-Sender SenderOf(Request request, const Flags& flags, KeyWatch& watch, const Send& send) {
+Sender SenderOf(Request request, const TokenFlags& flags, KeyWatch& watch, const Send& send) {
   request.set_profile(flags.profile);
   request.set_tweak(flags.tweak);
   request.set_key_version(flags.key_version);
@@ -75,19 +107,19 @@ Sender SenderOf(Request request, const Flags& flags, KeyWatch& watch, const Send
   };
 }
 
-Sender MakeSender(Run& run, const Flags& flags) {
-  auto& [action, client, watch] = run;
+Sender MakeSender(Run& run, const TokenFlags& flags) {
+  auto& [client, watch] = run;
   const auto through = [](auto stream) {
     return [shared = std::shared_ptr(std::move(stream))](auto request) {
       return shared->Send(std::move(request));
     };
   };
-  if (action == TokenAction::kTokenize) {
+  if (flags.action == TokenAction::kTokenize) {
     v1::TokenizeRequest request;
     request.set_all_versions(flags.all_versions);
     return SenderOf(request, flags, watch, through(client.TokenizeStream()));
   }
-  if (action == TokenAction::kDetokenize) {
+  if (flags.action == TokenAction::kDetokenize) {
     v1::DetokenizeRequest request;
     if (flags.reveal_last.has_value()) request.set_reveal_last(*flags.reveal_last);
     return SenderOf(request, flags, watch, through(client.DetokenizeStream()));
@@ -109,7 +141,7 @@ absl::StatusOr<std::string> AnswerFrom(const v1::TokenResult& result, bool all_v
   return line;
 }
 
-absl::Status RunOnValues(Run& run, const Flags& flags) {
+absl::Status RunOnValues(Run& run, const TokenFlags& flags) {
   const Sender send = MakeSender(run, flags);
   RIFFLE_RETURN_IF_ERROR(send({}).status());
   if (!flags.all_versions) run.watch.FixVersions();
@@ -175,7 +207,7 @@ absl::StatusOr<const v1::ProfileInfo*> FindProfile(const v1::ListProfilesRespons
                                           " for this caller; `riffle explain` lists them"));
 }
 
-absl::StatusOr<table::Column> ColumnFrom(std::string_view spec, const Flags& flags,
+absl::StatusOr<table::Column> ColumnFrom(std::string_view spec, const TokenFlags& flags,
                                          const v1::ListProfilesResponse& list) {
   const size_t equals = spec.rfind('=');
   table::Column column = {std::string(spec.substr(0, equals)),
@@ -209,13 +241,13 @@ size_t DefaultThreads() {
   return cpus == 1 ? 1 : cpus + 1;
 }
 
-absl::StatusOr<table::Options> TableOptions(TokenAction action, const Flags& flags) {
+absl::StatusOr<table::Options> TableOptions(const TokenFlags& flags) {
   const FileFlags& file = flags.file;
   table::Options options = {
       .kind = file.csv.empty() ? table::Kind::kJsonLines : table::Kind::kCsv,
       .input = file.csv + file.jsonl,
       .output = file.output,
-      .output_is_plaintext = action == TokenAction::kDetokenize,
+      .output_is_plaintext = flags.action == TokenAction::kDetokenize,
       .tweak_column = file.tweak_column,
       .version_column = file.version_column,
       .on_error = file.on_error == "blank" ? table::OnError::kBlank : table::OnError::kStop,
@@ -225,7 +257,7 @@ absl::StatusOr<table::Options> TableOptions(TokenAction action, const Flags& fla
       .trust_quotes = file.trust_quotes,
       .threads = file.threads > 0 ? file.threads : DefaultThreads(),
       .show_progress = true};
-  if (action == TokenAction::kRetokenize && !file.version_column.empty()) {
+  if (flags.action == TokenAction::kRetokenize && !file.version_column.empty()) {
     if (flags.to_key_version == 0) {
       return UsageError("with --version-column, give --to-key-version");
     }
@@ -244,13 +276,13 @@ absl::StatusOr<table::Options> TableOptions(TokenAction action, const Flags& fla
   return options;
 }
 
-absl::Status RunOnFile(Run& run, const Flags& flags) {
-  RIFFLE_ASSIGN_OR_RETURN(table::Options options, TableOptions(run.action, flags));
+absl::Status RunOnFile(Run& run, const TokenFlags& flags) {
+  RIFFLE_ASSIGN_OR_RETURN(table::Options options, TableOptions(flags));
   RIFFLE_ASSIGN_OR_RETURN(const v1::ListProfilesResponse list, run.client.ListProfiles());
   for (const std::string& spec : flags.file.columns) {
     RIFFLE_ASSIGN_OR_RETURN(options.columns.emplace_back(), ColumnFrom(spec, flags, list));
     // An empty batch finds a missing right or key version before any row is blanked.
-    Flags probe = flags;
+    TokenFlags probe = flags;
     probe.profile = options.columns.back().profile;
     if (flags.file.version_column.empty()) {
       RIFFLE_RETURN_IF_ERROR(MakeSender(run, probe)({}).status());
@@ -272,9 +304,9 @@ absl::Status RunOnFile(Run& run, const Flags& flags) {
                                                  " values failed, and were left blank"));
 }
 
-absl::Status CheckUsage(TokenAction action, const Flags& flags, bool is_file) {
-  if (action == TokenAction::kRetokenize && flags.to_profile.empty() && flags.to_key_version == 0 &&
-      !flags.to_tweak.has_value()) {
+absl::Status CheckUsage(const TokenFlags& flags, bool is_file) {
+  if (flags.action == TokenAction::kRetokenize && flags.to_profile.empty() &&
+      flags.to_key_version == 0 && !flags.to_tweak.has_value()) {
     return UsageError("give --to-key-version, --to-profile or --to-tweak");
   }
   if (!is_file) {
@@ -295,14 +327,79 @@ absl::Status CheckUsage(TokenAction action, const Flags& flags, bool is_file) {
   return absl::OkStatus();
 }
 
+absl::Status RunTokens(const TokenFlags& flags) {
+  const bool is_file = !(flags.file.csv + flags.file.jsonl).empty();
+  RIFFLE_RETURN_IF_ERROR(CheckUsage(flags, is_file));
+  RIFFLE_ASSIGN_OR_RETURN(client::Client client, Connect(flags));
+  Run run = {std::move(client)};
+  return is_file ? RunOnFile(run, flags) : RunOnValues(run, flags);
+}
+
+void AddFileOptions(CLI::App& command, FileFlags& file) {
+  const std::vector<CLI::Option*> options = {
+      command.add_option("--csv", file.csv, "A CSV or TSV file, or - for standard input")
+          ->type_name("FILE"),
+      command.add_option("--jsonl", file.jsonl, "A JSON Lines file, or -")
+          ->excludes("--csv")
+          ->type_name("FILE"),
+      command
+          .add_option("--column,--field", file.columns, "A header or JSON path, and its profile")
+          ->allow_extra_args(false)
+          ->type_name("NAME=PROFILE"),
+      command
+          .add_option("--tweak-column,--tweak-field", file.tweak_column, "Holds each row's tweak")
+          ->excludes("--tweak"),
+      command.add_option("--version-column,--version-field", file.version_column,
+                         "Holds each row's key version"),
+      command.add_option("--output", file.output, "Written whole or not at all")->type_name("FILE"),
+      AddChoice(command, "--on-error", file.on_error, "What a bad value does [stop]",
+                {"stop", "blank"}),
+      command.add_option("--delimiter", file.delimiter, "If it cannot be told from the header"),
+      command.add_option("--encoding", file.encoding, "utf-8, utf-16le, utf-16be or windows-1252"),
+      AddNumber<uint32_t>(command, "--title-rows", file.title_rows,
+                          "Rows at the top to copy unchecked"),
+      command.add_flag("--trust-quotes", file.trust_quotes,
+                       "Let quoted cells hold what look like rows"),
+      AddNumber<uint32_t>(command, "--threads", file.threads, "[one more than the usable CPUs]",
+                          1)};
+  for (CLI::Option* option : options) option->group("Files");
+}
+
+void AddTokenCommand(CLI::App& app, const std::string& name, const std::string& help,
+                     TokenAction action) {
+  auto [command, flags] = AddCall(app, name, help, RunTokens);
+  flags.action = action;
+  command.add_option("--profile", flags.profile, "`riffle explain` lists them")->type_name("NAME");
+  AddTweak(command, flags.tweak);
+  AddKeyVersion(command, flags.key_version);
+  AddConstantTime(command, flags.constant_time);
+  command
+      .add_option("--fingerprint", flags.fingerprints, "Fail unless each profile has one of these")
+      ->allow_extra_args(false)
+      ->type_name("HEX");
+  AddValues(command, "VALUE", flags.values);
+  AddFileOptions(command, flags.file);
+  if (action == TokenAction::kTokenize) {
+    command.add_flag("--all-versions", flags.all_versions,
+                     "Print VERSION:TOKEN for each live version");
+  } else if (action == TokenAction::kDetokenize) {
+    AddNumber<uint32_t>(command, "--reveal-last", flags.reveal_last,
+                        "Mask all but this many characters");
+  } else {
+    AddNumber<uint32_t>(command, "--to-key-version", flags.to_key_version, "", 1);
+    command.add_option("--to-profile", flags.to_profile)->type_name("NAME");
+    AddOptionalText(command, "--to-tweak", flags.to_tweak, "");
+  }
+}
+
 }  // namespace
 
-absl::Status RunTokens(TokenAction action, const Flags& flags) {
-  const bool is_file = !(flags.file.csv + flags.file.jsonl).empty();
-  RIFFLE_RETURN_IF_ERROR(CheckUsage(action, flags, is_file));
-  RIFFLE_ASSIGN_OR_RETURN(client::Client client, Connect(flags.connection));
-  Run run = {action, std::move(client)};
-  return is_file ? RunOnFile(run, flags) : RunOnValues(run, flags);
+void AddTokenCommands(CLI::App& app) {
+  AddTokenCommand(app, "tokenize", "Turn values, or a file's columns, into tokens",
+                  TokenAction::kTokenize);
+  AddTokenCommand(app, "detokenize", "Turn tokens back", TokenAction::kDetokenize);
+  AddTokenCommand(app, "retokenize", "Move tokens to another key version, profile or tweak",
+                  TokenAction::kRetokenize);
 }
 
 }  // namespace riffle::cli
