@@ -34,6 +34,12 @@ cc_library(
 )
 
 cc_library(
+    name = "grpc++_reflection",
+    linkopts = ["-lgrpc++_reflection"],
+    deps = [":grpc++"],
+)
+
+cc_library(
     name = "prometheus",
     linkopts = ["-lprometheus-cpp-pull", "-lprometheus-cpp-core"],
 )
@@ -41,6 +47,11 @@ cc_library(
 cc_library(
     name = "crypto",
     linkopts = ["-lcrypto"],
+)
+
+cc_library(
+    name = "icu",
+    linkopts = ["-licuuc"],
 )
 
 cc_library(

@@ -10,14 +10,12 @@
 
 namespace riffle {
 
-// A card number of 12 to 19 digits. It keeps up to six leading digits, the last
-// four and its Luhn remainder, so a valid number stays valid and an invalid one
-// invalid.
+// A card number of 12 to 19 digits. It keeps its Luhn remainder, so a valid number
+// stays valid and an invalid one invalid, and by default six leading digits and the last four.
 class CardFormat final : public Format {
  public:
-  explicit CardFormat(const FormatOptions& options = {})
-      : eight_digit_bin_(options.eight_digit_bin.value_or(false)),
-        fail_luhn_(options.fail_luhn.value_or(false)) {}
+  // `options` must be ones that MakeCardFormat accepts.
+  explicit CardFormat(const FormatOptions& options = {});
 
   std::string_view name() const override { return "card"; }
   std::vector<std::string> Settings() const override;
@@ -26,6 +24,8 @@ class CardFormat final : public Format {
   MaybeError Split(Direction direction, std::string_view value, Ranked& out) const override;
   std::string Join(Direction direction, std::string_view value,
                    const Ranked& ranked) const override;
+  MaybeError Normalize(std::string_view value, std::string& out) const override;
+  std::optional<std::string> Mask(std::string_view value) const override;
   bool IsConstantTime() const override { return true; }
 
  private:
@@ -33,6 +33,8 @@ class CardFormat final : public Format {
 
   bool eight_digit_bin_;
   bool fail_luhn_;
+  size_t keep_first_;
+  size_t keep_last_;
 };
 
 FormatOrError MakeCardFormat(const FormatOptions& options);

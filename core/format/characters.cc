@@ -60,11 +60,12 @@ bool IsWindows1252(char32_t code) {
 
 bool IsPunctuation(char32_t code) { return code < 0x80 && !absl::ascii_isalnum(code); }
 
-absl::StatusOr<std::u32string> DecodeSetting(std::string_view name, std::string_view text) {
+absl::StatusOr<std::u32string> DecodeSetting(std::string_view name, std::string_view text,
+                                             std::u32string_view allowed) {
   std::u32string codes;
   for (size_t offset = 0; offset < text.size();) {
     const auto [code, bytes] = CharacterAt(text, offset);
-    if (code == kNotUtf8 || IsControl(code)) {
+    if (code == kNotUtf8 || (IsControl(code) && std::ranges::count(allowed, code) == 0)) {
       return BadSetting(name, BadCharacter(text, offset, "is a control character").message);
     }
     codes += code;
@@ -88,6 +89,23 @@ ValueError BadCharacter(std::string_view value, size_t offset, std::string_view 
     problem = "is not valid UTF-8";
   }
   return {reason, absl::StrCat("character ", position, " ", problem), position};
+}
+
+MaybeError CheckUtf8(std::string_view text) {
+  for (size_t offset = 0; offset < text.size();) {
+    const auto [code, bytes] = CharacterAt(text, offset);
+    if (code == kNotUtf8) return BadCharacter(text, offset, "");
+    offset += bytes;
+  }
+  return std::nullopt;
+}
+
+std::string Compact(std::string_view text) {
+  std::string compact;
+  for (const char character : text) {
+    if (absl::ascii_isalnum(character)) compact += absl::ascii_toupper(character);
+  }
+  return compact;
 }
 
 std::string_view TrimSpaces(std::string_view value) {

@@ -33,8 +33,10 @@ bool IsWindows1252(char32_t code);
 // Whether `code` is ASCII, and neither a letter nor a digit.
 bool IsPunctuation(char32_t code);
 
-// DecodeSetting refuses invalid UTF-8 and control characters, naming the setting.
-absl::StatusOr<std::u32string> DecodeSetting(std::string_view name, std::string_view text);
+// DecodeSetting refuses invalid UTF-8, and control characters other than `allowed`,
+// naming the setting.
+absl::StatusOr<std::u32string> DecodeSetting(std::string_view name, std::string_view text,
+                                             std::u32string_view allowed = {});
 // SortedSet returns each of `codes` once, in ascending order.
 std::u32string SortedSet(std::u32string codes);
 
@@ -42,6 +44,12 @@ std::u32string SortedSet(std::u32string codes);
 // `offset` of `value`, or the error for invalid UTF-8 if that is what is there.
 ValueError BadCharacter(std::string_view value, size_t offset, std::string_view problem,
                         Reason reason = Reason::kInvalidCharacter);
+
+// CheckUtf8 refuses text that is not valid UTF-8.
+MaybeError CheckUtf8(std::string_view text);
+
+// Compact returns the ASCII letters and digits of `text`, in upper case.
+std::string Compact(std::string_view text);
 
 // TrimSpaces returns the *core* of `value`: all but its outer spaces.
 std::string_view TrimSpaces(std::string_view value);

@@ -129,9 +129,12 @@ std::string_view DatePattern::Match(const Element& element, std::string_view res
 ValueError DatePattern::Mismatch(std::string_view value, size_t offset) const {
   const std::string_view core = TrimSpaces(value);
   const bool is_serial = core.size() == 5 && std::ranges::all_of(core, absl::ascii_isdigit);
-  const std::string problem = absl::StrCat(
-      "does not fit the profile's pattern, ", spelling_,
-      is_serial ? "; a spreadsheet has probably saved the date as a count of days" : "");
+  std::string problem = absl::StrCat("does not fit the profile's pattern, ", spelling_);
+  if (is_serial) {
+    problem += "; a spreadsheet has probably saved the date as a count of days";
+  } else if (absl::StrContains(core, ':') && !absl::StrContains(spelling_, ':')) {
+    problem += "; the format timestamp takes a time of day";
+  }
   if (offset == OffsetIn(value, core) + core.size()) {
     return {Reason::kMalformedValue, "the value is too short, and " + problem};
   }
@@ -198,5 +201,16 @@ std::string DatePattern::Write(std::string_view value, DateFields date) const {
 }
 
 std::string DatePattern::Write(DateFields date) const { return Write(date, Pieces()); }
+
+std::string DatePattern::MaskAllButYear(std::string_view value) const {
+  Pieces pieces;
+  DateFields ignored;
+  Read(value, ignored, pieces);
+  std::string text;
+  for (size_t i = 0; i < elements_.size(); ++i) {
+    text += elements_[i].field == 'M' || elements_[i].field == 'D' ? "**" : pieces[i];
+  }
+  return ReplaceCore(value, text);
+}
 
 }  // namespace riffle

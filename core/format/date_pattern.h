@@ -31,6 +31,9 @@ class DatePattern {
   std::string Write(std::string_view value, DateFields date) const;
   // Write spells `date` in the plainest layout.
   std::string Write(DateFields date) const;
+  // MaskAllButYear returns `value`, which Read must accept, with "**" for the month and
+  // for the day, however they were spelled.
+  std::string MaskAllButYear(std::string_view value) const;
 
   // The setting, with "iso" for its equal.
   const std::string& name() const { return name_; }

@@ -146,6 +146,22 @@ std::string ReplaceDigits(std::string_view layout, std::span<const uint8_t> digi
   return text;
 }
 
+std::string MaskDigits(std::string_view text, size_t begin, size_t end) {
+  std::string masked(text);
+  const std::string shape = Masked(text);
+  for (size_t i = 0, digit = 0; i < shape.size(); ++i) {
+    if (shape[i] != '0') continue;
+    if (digit < begin || digit >= end) masked[i] = '*';
+    ++digit;
+  }
+  return masked;
+}
+
+std::string MaskAllButLastFour(std::string_view text) {
+  const size_t digits = std::ranges::count(Masked(text), '0');
+  return MaskDigits(text, digits - LastFour(digits), digits);
+}
+
 void AppendDigits(std::span<const uint8_t> digits, std::string& out) {
   for (const uint8_t digit : digits) out += static_cast<char>('0' + digit);
 }

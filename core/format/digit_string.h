@@ -1,6 +1,7 @@
 #ifndef RIFFLE_CORE_FORMAT_DIGIT_STRING_H_
 #define RIFFLE_CORE_FORMAT_DIGIT_STRING_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -60,6 +61,17 @@ MaybeError ReadIdentifier(std::string_view text, Digits& out);
 
 // ReplaceDigits returns `layout` with its digits replaced by as many `digits`.
 std::string ReplaceDigits(std::string_view layout, std::span<const uint8_t> digits);
+
+// MaskDigits returns `text` with "*" for each digit but those from the `begin`th, counted
+// from 0, to before the `end`th.
+std::string MaskDigits(std::string_view text, size_t begin, size_t end);
+
+// LastFour returns how many final characters a mask shows of `length`: four, but no
+// more than half.
+inline size_t LastFour(size_t length) { return std::min<size_t>(4, length / 2); }
+
+// MaskAllButLastFour applies that to the digits of `text`.
+std::string MaskAllButLastFour(std::string_view text);
 
 // AppendDigits appends `digits` to `out` as text.
 void AppendDigits(std::span<const uint8_t> digits, std::string& out);

@@ -69,6 +69,10 @@ std::string DigitsFormat::Join(Direction /*direction*/, std::string_view value,
   return ReplaceDigits(value, digits);
 }
 
+std::optional<std::string> DigitsFormat::Mask(std::string_view value) const {
+  return MaskAllButLastFour(value);
+}
+
 absl::StatusOr<Domain> DigitsFormat::NamedDomain(std::string_view name) const {
   if (ends_.any()) return Format::NamedDomain(name);
   size_t length = 0;

@@ -26,6 +26,7 @@ class DigitsFormat final : public Format {
   std::string Join(Direction direction, std::string_view value,
                    const Ranked& ranked) const override;
   absl::StatusOr<Domain> NamedDomain(std::string_view name) const override;
+  std::optional<std::string> Mask(std::string_view value) const override;
   bool IsConstantTime() const override { return true; }
 
  private:

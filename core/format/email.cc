@@ -1,13 +1,16 @@
-// An email address whose local part is an RFC 5322 dot-atom, with the letters of
-// RFC 6531. All that makes it valid is layout or size, which a token shares.
+// An email address whose local part is an RFC 5322 dot-atom, with the letters of RFC 6531
+// and with dots anywhere, as some mobile carriers issued them. All that makes it valid is layout or
+// size, which a token shares.
 
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "core/base/status_macros.h"
 #include "core/format/characters.h"
 #include "core/format/factories.h"
 #include "core/format/letters.h"
+#include "core/format/nfc.h"
 
 namespace riffle {
 namespace {
@@ -18,20 +21,12 @@ constexpr std::u32string_view kDomainSeparators = U"-.";
 constexpr size_t kMaxAddressBytes = 254;
 constexpr size_t kMaxLocalBytes = 64;
 constexpr size_t kMaxLabelBytes = 63;
+// RFC 2606 reserves it, so mail to it is never delivered.
+constexpr std::string_view kInvalid = ".invalid";
 constexpr size_t kNone = std::string_view::npos;
 
 ValueError Malformed(std::string_view problem) {
   return {Reason::kMalformedValue, std::string(problem)};
-}
-
-MaybeError CheckLocalPart(std::string_view local) {
-  if (local.size() > kMaxLocalBytes) {
-    return ValueError{Reason::kWrongLength, "the part before the @ is longer than 64 bytes"};
-  }
-  if (local.starts_with('.') || local.ends_with('.') || local.find("..") != kNone) {
-    return Malformed("the part before the @ has a dot at one end, or two in a row");
-  }
-  return std::nullopt;
 }
 
 MaybeError CheckDomain(std::string_view domain) {
@@ -46,6 +41,17 @@ MaybeError CheckDomain(std::string_view domain) {
   return std::nullopt;
 }
 
+// The class of U+0130 pairs it with a letter that is not its small form, so it stays.
+std::string Lowercase(std::string_view text) {
+  constexpr std::string_view kDottedI = "\u0130";
+  std::string lower;
+  for (const std::string_view part : absl::StrSplit(text, kDottedI)) {
+    if (part.data() != text.data()) lower += kDottedI;
+    AppendLowercase(part, lower);
+  }
+  return lower;
+}
+
 struct Address {
   Letters local;
   // The domain's hidden letters, and the rest of it.
@@ -55,14 +61,20 @@ struct Address {
 
 class EmailFormat final : public Format {
  public:
-  EmailFormat(KeptEnds ends, bool keep_domain) : ends_(ends), keep_domain_(keep_domain) {}
+  EmailFormat(KeptEnds ends, bool keep_domain, bool append_invalid)
+      : ends_(ends), keep_domain_(keep_domain), append_invalid_(append_invalid) {}
 
   std::string_view name() const override { return "email"; }
   bool TakesAnyLength() const override { return true; }
 
   std::vector<std::string> Settings() const override {
-    return ends_.Settings().Add("keep_domain", keep_domain_, true).Sorted();
+    return ends_.Settings()
+        .Add("append_invalid", append_invalid_)
+        .Add("keep_domain", keep_domain_, true)
+        .Sorted();
   }
+
+  TokenTraits Traits() const override { return {.new_punctuation = append_invalid_ ? "." : ""}; }
 
   FormatDescription Describe() const override {
     return {absl::StrCat(keep_domain_ ? "The domain" : "The last part of the domain",
@@ -70,12 +82,28 @@ class EmailFormat final : public Format {
                          "as digit or plain Latin) stay in the clear.",
                          ends_.Sentence(kUnits)),
             "the addresses with the same class at each position",
-            ends_.Lengthen("someone", 4) + "@example.com"};
+            ends_.Lengthen("someone", 4) + "@example.com",
+            "lower case and Unicode NFC, with no outer spaces"};
   }
 
-  MaybeError Split(Direction /*direction*/, std::string_view value, Ranked& out) const override {
+  MaybeError Normalize(std::string_view value, std::string& out) const override {
+    if (MaybeError error = ToNfc(value, out)) return error;
+    // A small letter can compose with a mark where its capital cannot.
+    return ToNfc(Lowercase(TrimSpaces(out)), out);
+  }
+
+  std::optional<std::string> Mask(std::string_view value) const override {
     Address address;
-    if (MaybeError error = Parse(value, address)) return error;
+    Parse(value, address);
+    return MaskLetters(value, std::span(address.local).subspan(address.local.size() > 1 ? 1 : 0));
+  }
+
+  MaybeError Split(Direction direction, std::string_view value, Ranked& out) const override {
+    Address address;
+    if (MaybeError error = Parse(WithoutSuffix(direction, value), address)) return error;
+    if (append_invalid_) {
+      if (MaybeError error = CheckSuffix(direction, value)) return error;
+    }
     AppendKept(address.local, ends_, out.domain.kept);
     out.domain.kept += '@';
     AppendKept(address.domain, {}, out.domain.kept);
@@ -84,14 +112,44 @@ class EmailFormat final : public Format {
     return std::nullopt;
   }
 
-  std::string Join(Direction /*direction*/, std::string_view value,
+  std::string Join(Direction direction, std::string_view value,
                    const Ranked& ranked) const override {
+    const std::string_view bare = WithoutSuffix(direction, value);
     Address address;
-    Parse(value, address);
-    return ReplaceLetters(value, Hidden(address), ranked.rank);
+    Parse(bare, address);
+    std::string result = ReplaceLetters(bare, Hidden(address), ranked.rank);
+    if (!append_invalid_) return result;
+    if (direction == Direction::kForward) {
+      return ReplaceCore(result, absl::StrCat(TrimSpaces(result), kInvalid));
+    }
+    return absl::StrCat(result, value.substr(bare.size() + kInvalid.size()));
   }
 
  private:
+  // Returns `value` up to the suffix that append_invalid gave it, if it has one.
+  std::string_view WithoutSuffix(Direction direction, std::string_view value) const {
+    const std::string_view core = TrimSpaces(value);
+    if (!append_invalid_ || direction == Direction::kForward || !core.ends_with(kInvalid)) {
+      return value;
+    }
+    return value.substr(0, OffsetIn(value, core) + core.size() - kInvalid.size());
+  }
+
+  MaybeError CheckSuffix(Direction direction, std::string_view value) const {
+    size_t token_bytes = TrimSpaces(value).size();
+    if (direction == Direction::kForward) {
+      token_bytes += kInvalid.size();
+    } else if (const std::string_view bare = WithoutSuffix(direction, value);
+               bare.size() == value.size() || bare.ends_with(' ')) {
+      return Malformed("with append_invalid, a token's domain ends in .invalid");
+    }
+    if (token_bytes > kMaxAddressBytes) {
+      return ValueError{Reason::kWrongLength,
+                        "with append_invalid, an address has at most 246 bytes before .invalid"};
+    }
+    return CheckRoom(value, token_bytes);
+  }
+
   MaybeError Parse(std::string_view value, Address& out) const {
     const std::string_view core = TrimSpaces(value);
     const size_t at = core.find('@');
@@ -104,7 +162,9 @@ class EmailFormat final : public Format {
       return ValueError{Reason::kWrongLength, "the address is longer than 254 bytes"};
     }
     if (MaybeError error = ends_.Check(out.local.size(), kUnits)) return error;
-    if (MaybeError error = CheckLocalPart(local)) return error;
+    if (local.size() > kMaxLocalBytes) {
+      return ValueError{Reason::kWrongLength, "the part before the @ is longer than 64 bytes"};
+    }
     if (MaybeError error = CheckDomain(domain)) return error;
 
     out.kept_domain = domain.substr(keep_domain_ ? 0 : std::min(domain.rfind('.'), domain.size()));
@@ -123,13 +183,15 @@ class EmailFormat final : public Format {
 
   KeptEnds ends_;
   bool keep_domain_;
+  bool append_invalid_;
 };
 
 }  // namespace
 
 FormatOrError MakeEmailFormat(const FormatOptions& options) {
   RIFFLE_ASSIGN_OR_RETURN(const KeptEnds ends, KeptEnds::From(options, 32));
-  return std::make_unique<EmailFormat>(ends, options.keep_domain.value_or(true));
+  return std::make_unique<EmailFormat>(ends, options.keep_domain.value_or(true),
+                                       options.append_invalid.value_or(false));
 }
 
 }  // namespace riffle

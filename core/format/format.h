@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +29,10 @@ struct Domain {
   bool is_shared = false;
 };
 
+inline absl::Status NoDomainToWarm() {
+  return absl::InvalidArgumentError("this format has no domain that can be warmed");
+}
+
 // A value's place, in ascending order, in its domain.
 struct Ranked {
   // Clear restores every default, but keeps the memory of `kept`.
@@ -35,11 +40,13 @@ struct Ranked {
     auto& [kept, n, is_shared] = domain;
     kept.clear();
     n = rank = 0;
-    is_shared = false;
+    is_shared = took_variable_time = false;
   }
 
   Domain domain;
   Natural rank;
+  // Whether this value is one that a constant-time format cannot read in constant time.
+  bool took_variable_time = false;
 };
 
 // A format and its settings, for people.
@@ -50,20 +57,43 @@ struct FormatDescription {
   std::string domain;
   // A synthetic value of a usual size, which Split accepts for kForward.
   std::string example;
+  // The spelling that Normalize gives, as a phrase: "Unicode NFC".
+  std::string normal_form;
+  // What someone who chose these settings should know, in whole sentences.
+  std::vector<std::string> warnings;
 };
 
-// Turns values of one kind into numbers and back. docs/formats.md defines each
-// format, and a released definition never changes. Immutable, and safe to share
+// Turns one part of a value into a number and back. Immutable, and safe to share
 // between threads.
 //
 // Whatever is neither kept nor ranked, such as separators, is *layout*. Join
 // copies it from the original value, and it affects nothing else.
-class Format {
+class Ranking {
  public:
-  // The caller refuses a longer value, and no result is longer.
-  static constexpr size_t kMaxValueBytes = 1024;
+  virtual ~Ranking() = default;
 
-  virtual ~Format() = default;
+  // Split ranks `value`: a plaintext for kForward, a token for kInverse. It is
+  // not empty. `out` starts as a default Ranked.
+  virtual MaybeError Split(Direction direction, std::string_view value, Ranked& out) const = 0;
+
+  // Skips returns whether the candidate at `ranked.rank` cannot stand for `value`, as
+  // when it has no check digit. The caller then permutes that rank again. The rank of
+  // `value` itself is never skipped, so the walk ends.
+  virtual bool Skips(std::string_view /*value*/, const Ranked& /*ranked*/) const { return false; }
+
+  // Join returns the candidate at `ranked.rank`, which is not skipped, in the layout of
+  // `value`. All else is as Split had it. Splitting the result in the other direction
+  // gives `ranked` again.
+  virtual std::string Join(Direction direction, std::string_view value,
+                           const Ranked& ranked) const = 0;
+};
+
+// Values of one kind. docs/formats.md defines each format, and a released definition
+// never changes. A new method here needs a line in FormatWrapper.
+class Format : public Ranking {
+ public:
+  // The usual limit on a value, and on a token.
+  static constexpr size_t kMaxValueBytes = 1024;
 
   virtual std::string_view name() const = 0;
 
@@ -85,25 +115,46 @@ class Format {
   // the most significant first, and N is radix^length. Plain NIST FF1 needs that.
   virtual std::optional<uint32_t> Radix() const { return std::nullopt; }
 
-  // Split ranks `value`: a plaintext for kForward, a token for kInverse. It is
-  // not empty. `out` starts as a default Ranked.
-  virtual MaybeError Split(Direction direction, std::string_view value, Ranked& out) const = 0;
+  // The caller refuses a longer input, and no result is too long for the way back.
+  virtual size_t MaxBytes(Direction /*direction*/) const { return kMaxValueBytes; }
 
-  // Join returns the candidate at `ranked.rank`, in the layout of `value`. All
-  // else is as Split had it. Splitting the result in the other direction gives
-  // `ranked` again.
-  virtual std::string Join(Direction direction, std::string_view value,
-                           const Ranked& ranked) const = 0;
+  // LaterSteps returns the rankings of what this one leaves, such as a time of day.
+  // Tokenizing applies each to the result of the one before, and detokenizing goes
+  // backwards. A step that has nothing to hide gives a domain of one.
+  virtual std::vector<const Ranking*> LaterSteps() const { return {}; }
+
+  // If ShiftDays is not 0, a rank is a day, and it moves by up to that many places
+  // instead of being permuted.
+  virtual uint32_t ShiftDays() const { return 0; }
+
+  // If SealedPad is not 0, a value is padded to a multiple of that many bytes and
+  // sealed. Split then only checks its input, and Join is never called.
+  virtual uint32_t SealedPad() const { return 0; }
+
+  // Normalize sets `out` to the one spelling of `value`, which is its own spelling too.
+  // It may leave a value's faults for Split to find. Only if Normalizes does a profile use it.
+  virtual bool Normalizes() const { return false; }
+  virtual MaybeError Normalize(std::string_view value, std::string& out) const {
+    out = value;
+    return std::nullopt;
+  }
+
+  // KeepValues returns the values that are their own tokens, sorted.
+  virtual std::span<const std::string> KeepValues() const { return {}; }
+
+  // Mask returns the part of `value` that is usually shown, with "*" for the rest, or
+  // nothing if the format has no such part. Split must accept `value` for kForward.
+  virtual std::optional<std::string> Mask(std::string_view /*value*/) const { return std::nullopt; }
 
   // NamedDomain returns the shared domain that a profile's `warm` calls `name`.
   virtual absl::StatusOr<Domain> NamedDomain(std::string_view /*name*/) const {
-    return absl::InvalidArgumentError("this format has no domain that can be warmed");
+    return NoDomainToWarm();
   }
 
   // DefaultWarm returns the names that `warm` lists unless the profile sets it.
   virtual std::vector<std::string> DefaultWarm() const { return {}; }
 
-  // IsConstantTime returns whether Split and Join, for domains below 2^64,
+  // IsConstantTime returns whether Split, Join and Mask, for domains below 2^64,
   // reveal nothing of a value but its length, layout, validity and domain size.
   virtual bool IsConstantTime() const { return false; }
 };

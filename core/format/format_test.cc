@@ -1,11 +1,15 @@
 #include "core/format/format.h"
 
+#include <unicode/unistr.h>
+
+#include <optional>
 #include <random>
 #include <string>
 
 #include "absl/strings/str_format.h"
 #include "core/format/card.h"
 #include "core/format/digits.h"
+#include "core/format/registry.h"
 #include "core/format/ssn.h"
 #include "core/testing/testing.h"
 
@@ -83,6 +87,115 @@ TEST(CardFormatTest, EveryCandidateSplitsBackToItsOwnRank) {
     const Ranked again = MustSplit(format, format.Join(kForward, value, ranked));
     ASSERT_EQ(again.domain.kept, ranked.domain.kept);
     ASSERT_EQ(again.rank, ranked.rank);
+  }
+}
+
+TEST(UuidFormatTest, TheOtherCaseSkipsACandidateWithNoLetter) {
+  for (const bool uppercase : {false, true}) {
+    ASSERT_OK_AND_ASSIGN(const auto format, MakeFormat("uuid", {.uppercase = uppercase}));
+    const std::string lower = "123e4567-e89b-42d3-a456-426614174000";
+    const std::string upper = "123E4567-E89B-42D3-A456-426614174000";
+    const Ranked no_letter = MustSplit(*format, "12345678-1234-4567-8901-234567890123");
+    EXPECT_EQ(format->Skips(lower, no_letter), uppercase);
+    EXPECT_EQ(format->Skips(upper, no_letter), !uppercase);
+    EXPECT_EQ(
+        format->Join(kForward, "12345678-1234-4567-8901-234567890123", MustSplit(*format, lower)),
+        uppercase ? upper : lower);
+  }
+}
+
+// WARNING: the digest stands for every frozen class. If this fails, fix the tables.
+TEST(TextFormatTest, EachLetterHasOneClassOfOneSizeInBytes) {
+  ASSERT_OK_AND_ASSIGN(const auto format, MakeFormat("text", {}));
+  uint64_t digest = 0;
+  for (char32_t code = 0x21; code < 0xE0200; code = code == 0x323FF ? 0xE0000 : code + 1) {
+    std::string letter;
+    icu::UnicodeString(static_cast<UChar32>(code)).toUTF8String(letter);
+    Ranked ranked;
+    if (format->Split(kForward, letter, ranked).has_value()) continue;
+    ASSERT_GT(ranked.domain.n, 1);
+    ASSERT_EQ(format->Join(kForward, letter, ranked), letter);
+    ASSERT_EQ(format->Join(kForward, letter, {ranked.domain, 0}).size(), letter.size()) << letter;
+    const std::string fields = absl::StrFormat("%x %s %d %d,", uint32_t{code}, ranked.domain.kept,
+                                               ranked.rank.word(), ranked.domain.n.word());
+    for (const uint8_t byte : fields) digest = digest * 1'000'003 + byte;
+  }
+  EXPECT_EQ(digest, 7215217383947736581U);
+}
+
+TEST(FormatTest, AMaskShowsWhatIsUsualForItsFormat) {
+  const struct {
+    std::string format;
+    FormatOptions options;
+    std::string value;
+    std::optional<std::string> masked;
+  } kCases[] = {
+      {"text", {}, "Ana Li", "A** L*"},
+      {"text", {}, "Zoë O'Neil-Ng", "Z** O'****-N*"},
+      {"text", {}, "李 明", "李 *"},
+      {"text", {}, "X", "*"},
+      {"text", {.keep_values = {{"N/A"}}}, "N/A", "N/A"},
+      {"email", {}, "ana.diaz@example.org", "a**.****@example.org"},
+      {"email", {.append_invalid = true}, "a@example.org", "*@example.org"},
+      {"phone", {}, "+1 (202) 555-0123 x4567", "+1 (***) ***-0123 x****"},
+      {"phone", {}, "０９０-１２３４-５６７８", "０**-****-５６７８"},
+      {"phone", {}, "4567", "**67"},
+      {"date", {}, "1990-05-17", "1990-**-**"},
+      {"date", {.pattern = "MMMM D, YYYY"}, "May 7, 1990", "** **, 1990"},
+      {"timestamp", {}, "1990-05-17 14:22:05.120+02", "1990-**-** **:**:**.***+02"},
+      {"card", {}, "4242 4242 4242 4242", "**** **** **** 4242"},
+      {"ssn", {}, "123-45-6789", "***-**-6789"},
+      {"digits", {}, "12345", "***45"},
+      {"iban", {}, "GB82 WEST 1234 5698 7654 32", "GB** **** **** **** **54 32"},
+      {"national_id", {.scheme = "es_dni"}, "12345678-Z", "*****678-Z"},
+      {"date", {.shift_days = 5}, "1990-05-17", std::nullopt},
+      {"timestamp", {.shift_days = 5}, "1990-05-17", std::nullopt},
+      {"sealed", {.keep_values = {{"N/A"}}}, "N/A", std::nullopt},
+      {"ip", {}, "192.0.2.1", std::nullopt},
+  };
+  for (const auto& [name, options, value, masked] : kCases) {
+    ASSERT_OK_AND_ASSIGN(const auto format, MakeFormat(name, options));
+    EXPECT_EQ(format->Mask(value), masked);
+  }
+}
+
+TEST(FormatTest, NormalizeGivesOneSpellingOrSaysWhyItCannot) {
+  const auto phone = [](std::string region) {
+    return FormatOptions{.normalize = true, .region = region};
+  };
+  std::string marks = "a";
+  for (int i = 0; i < 16; ++i) marks += "\u0344";  // NFC makes two marks of it.
+  const struct {
+    std::string format;
+    FormatOptions options;
+    std::string value;
+    std::string expected;
+  } kCases[] = {
+      {"phone", phone("US"), "001-202-555-0123", "+12025550123"},
+      {"phone", phone("IN"), "9198765432", "+919198765432"},
+      {"phone", phone("IN"), "919198765432", "+919198765432"},
+      {"phone", phone("IT"), "393 123 4567", "+393931234567"},
+      {"phone", phone("IT"), "06 1234 5678", "+390612345678"},
+      {"phone", phone("HU"), "06 1 234 5678", "+3612345678"},
+      {"phone", phone("AU"), "0011 44 20 7946 0018", "+442079460018"},
+      {"phone", phone("JP"), "０３－１２３４－５６７８", "+81312345678"},
+      {"phone", phone("DE"), "49 30 123456", "may or may not start with the country code"},
+      {"phone", phone("BR"), "00 21 44 20 7946 0018", "a carrier's code"},
+      {"email", {}, "İJ\u030C@Example.org", "İǰ@example.org"},
+      {"sealed", {}, "a\u0378", "character 2 is not in Unicode 17.0"},
+      {"sealed", {}, "a\xFF", "character 2 is not valid UTF-8"},
+      {"sealed", {}, marks, "31st combining mark"},
+      {"ssn", {}, "12345678.0", "decimal point"},
+      {"national_id", {.scheme = "se_personnummer"}, "81 12 28+9874", "811228+9874"},
+  };
+  for (const auto& [name, options, value, expected] : kCases) {
+    ASSERT_OK_AND_ASSIGN(const auto format, MakeFormat(name, options));
+    std::string normal;
+    if (const MaybeError error = format->Normalize(value, normal)) {
+      EXPECT_THAT(error->message, testing::HasSubstr(expected)) << value;
+    } else {
+      EXPECT_EQ(normal, expected);
+    }
   }
 }
 

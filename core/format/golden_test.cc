@@ -35,14 +35,14 @@ TEST(GoldenTest, EveryFormatGivesItsFrozenTokens) {
     SCOPED_TRACE(golden.name);
     ASSERT_OK_AND_ASSIGN(const Profile profile,
                          Profile::Create({golden.name, golden.format}, keyring));
-    for (const auto& [value, token] : golden.cases) {
-      if (IsTooSlow(profile, value)) continue;
+    for (const auto& [value, token, restored] : golden.cases) {
+      if (IsTooSlow(profile, restored)) continue;
       EXPECT_EQ(Apply(Direction::kForward, profile, value), token);
-      EXPECT_EQ(Apply(Direction::kInverse, profile, token), value);
+      EXPECT_EQ(Apply(Direction::kInverse, profile, token), restored);
       ++checked;
     }
   }
-  EXPECT_GT(checked, 250U);
+  EXPECT_GT(checked, 400U);
 }
 
 }  // namespace

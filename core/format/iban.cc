@@ -2,11 +2,16 @@
 // letters and digits stay digits, which fits every country's structure without
 // a table of countries that could change.
 
+#include <algorithm>
+#include <optional>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 #include "core/format/characters.h"
+#include "core/format/compact_form.h"
 #include "core/format/factories.h"
+#include "core/format/iban_accounts.h"
 #include "core/format/letters.h"
 
 namespace riffle {
@@ -48,7 +53,7 @@ MaybeError Parse(std::string_view value, Letters& letters) {
         absl::StrCat("an IBAN has 15 to 34 letters and digits, not ", letters.size())};
   }
   for (size_t i = 0; i < kAccountStart; ++i) {
-    if (letters[i].label != "aa00"[i]) {
+    if (letters[i].label != U"aa00"[i]) {
       return BadCharacter(value, letters[i].offset,
                           "does not fit: an IBAN starts with two letters and two digits",
                           Reason::kMalformedValue);
@@ -60,12 +65,23 @@ MaybeError Parse(std::string_view value, Letters& letters) {
   return std::nullopt;
 }
 
+// The part of an account that is ranked.
+struct Body {
+  Letters letters;
+  KeptEnds ends;
+  // If not null, its characters are not among `letters`, and so never among the ends.
+  const AccountCheck* check = nullptr;
+  uint32_t check_error = 0;
+};
+
 class IbanFormat final : public Format {
  public:
-  explicit IbanFormat(KeptEnds ends) : ends_(ends) {}
+  IbanFormat(KeptEnds ends, bool national_check) : ends_(ends), national_check_(national_check) {}
 
   std::string_view name() const override { return "iban"; }
-  std::vector<std::string> Settings() const override { return ends_.Settings().Sorted(); }
+  std::vector<std::string> Settings() const override {
+    return ends_.Settings().Add("national_check", national_check_).Sorted();
+  }
 
   FormatDescription Describe() const override {
     std::string example = "DE00" + ends_.Lengthen("123456789012345678", 4);
@@ -73,8 +89,20 @@ class IbanFormat final : public Format {
     return {
         "The country, the length, the separators, the case, and which characters are letters "
         "stay in the clear." +
-            ends_.Sentence(kUnits),
-        "the IBANs of the same country with letters and digits in the same places", example};
+            ends_.Sentence(kUnits) +
+            (national_check_ ? " So does any error in a national check digit." : ""),
+        "the IBANs of the same country with letters and digits in the same places", example,
+        "upper case with no separators"};
+  }
+
+  MaybeError Normalize(std::string_view value, std::string& out) const override {
+    return NormalizeToCompact(*this, value, out);
+  }
+
+  std::optional<std::string> Mask(std::string_view value) const override {
+    Letters letters;
+    ReadLetters(value, value, kSeparators, letters);
+    return MaskLetters(value, KeptEnds{2, 4}.Hidden(std::span(letters)));
   }
 
   MaybeError Split(Direction /*direction*/, std::string_view value, Ranked& out) const override {
@@ -83,21 +111,59 @@ class IbanFormat final : public Format {
     if (MaybeError error = ends_.Check(Account(letters).size(), kUnits)) return error;
     out.domain.kept = {absl::ascii_toupper(value[letters[0].offset]),
                        absl::ascii_toupper(value[letters[1].offset]), ':'};
-    AppendKept(Account(letters), ends_, out.domain.kept);
-    RankLetters(ends_.Hidden(Account(letters)), out);
+    const Body body = BodyOf(value, letters);
+    if (MaybeError error = body.ends.Check(body.letters.size(), kUnits)) return error;
+    AppendKept(body.letters, body.ends, out.domain.kept);
+    if (body.check != nullptr) absl::StrAppend(&out.domain.kept, "+", body.check_error);
+    RankLetters(body.ends.Hidden(std::span(body.letters)), out);
     return std::nullopt;
+  }
+
+  bool Skips(std::string_view value, const Ranked& ranked) const override {
+    return national_check_ && !Candidate(value, ranked.rank).has_value();
   }
 
   std::string Join(Direction /*direction*/, std::string_view value,
                    const Ranked& ranked) const override {
+    return Candidate(value, ranked.rank).value();
+  }
+
+ private:
+  Body BodyOf(std::string_view value, const Letters& letters) const {
+    Body body = {{letters.begin() + kAccountStart, letters.end()}, ends_};
+    if (!national_check_) return body;
+    const std::string compact = Compact(value);
+    const std::string account = compact.substr(kAccountStart);
+    body.check = AccountCheck::Find(compact.substr(0, 2), account);
+    if (body.check == nullptr) return body;
+    body.check_error = body.check->Error(account);
+    for (size_t i = body.check->start + body.check->size; i-- > body.check->start;) {
+      body.letters.erase(body.letters.begin() + i);
+      if (i < ends_.first) --body.ends.first;
+      if (i >= account.size() - ends_.last) --body.ends.last;
+    }
+    return body;
+  }
+
+  // Returns nothing if the account at `rank` can have no national check digit.
+  std::optional<std::string> Candidate(std::string_view value, const Natural& rank) const {
     Letters letters;
     ReadLetters(value, value, kSeparators, letters);
-    std::string iban = ReplaceLetters(value, ends_.Hidden(Account(letters)), ranked.rank);
+    const Body body = BodyOf(value, letters);
+    std::string iban = ReplaceLetters(value, body.ends.Hidden(std::span(body.letters)), rank);
+    if (body.check != nullptr) {
+      const std::optional<std::string> check =
+          body.check->Spell(Compact(iban).substr(kAccountStart), body.check_error);
+      if (!check.has_value()) return std::nullopt;
+      for (size_t i = 0; i < check->size(); ++i) {
+        const Letter& letter = Account(letters)[body.check->start + i];
+        iban[letter.offset] = letter.is_upper ? (*check)[i] : absl::ascii_tolower((*check)[i]);
+      }
+    }
     SetCheckDigits(iban);
     return iban;
   }
 
- private:
   static void SetCheckDigits(std::string& iban) {
     Letters letters;
     ReadLetters(iban, iban, kSeparators, letters);
@@ -107,13 +173,14 @@ class IbanFormat final : public Format {
   }
 
   KeptEnds ends_;
+  bool national_check_;
 };
 
 }  // namespace
 
 FormatOrError MakeIbanFormat(const FormatOptions& options) {
   RIFFLE_ASSIGN_OR_RETURN(const KeptEnds ends, KeptEnds::From(options, 26));
-  return std::make_unique<IbanFormat>(ends);
+  return std::make_unique<IbanFormat>(ends, options.national_check.value_or(false));
 }
 
 }  // namespace riffle

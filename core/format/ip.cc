@@ -1,70 +1,23 @@
-// IPv4 and IPv6 addresses. How an address is written depends on its bits, so a
+// The formats ipv4 and ipv6. How an address is written depends on its bits, so a
 // profile declares one spelling, and a value must be written in it.
 
-#include <arpa/inet.h>
-
-#include <array>
+#include <algorithm>
 #include <cstdint>
 
-#include "absl/numeric/int128.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "core/format/characters.h"
 #include "core/format/factories.h"
+#include "core/format/ip_address.h"
 #include "core/format/settings.h"
 
 namespace riffle {
 namespace {
 
-using Bits = absl::uint128;
+constexpr std::string_view kIpv6Characters = "0123456789abcdefABCDEF:.";
 
-// Of an address's `width` bits, the first `prefix` stay. `prefix` is below `width`.
-struct Subnet {
-  Bits HostMask() const { return ~Bits(0) >> (128 - (width - prefix)); }
-
-  Ranked Rank(Bits address) const {
-    std::string kept;
-    if (prefix > 0) kept = absl::StrCat(address >> (width - prefix), "/", prefix);
-    return {{kept, Natural::FromWide(HostMask()) + 1, prefix == 0},
-            Natural::FromWide(address & HostMask())};
-  }
-  Bits Unrank(Bits address, const Natural& rank) const {
-    return (address & ~HostMask()) | rank.ToWide();
-  }
-
-  std::string InTheClear() const {
-    return prefix == 0 ? "Nothing stays in the clear."
-                       : absl::StrCat("The first ", prefix, " bits stay in the clear.");
-  }
-
-  int width;
-  int prefix;
-};
-
-std::string SpellIpv4(uint32_t address, bool zero_padded) {
-  std::string text;
-  for (int shift = 24; shift >= 0; shift -= 8) {
-    absl::StrAppend(
-        &text, absl::Dec(address >> shift & 0xFF, zero_padded ? absl::kZeroPad3 : absl::kNoPad),
-        shift > 0 ? "." : "");
-  }
-  return text;
-}
-
-// `text` has only digits and dots. Unlike inet_pton, this takes leading zeros.
-std::optional<uint32_t> ParseIpv4(std::string_view text) {
-  uint32_t address = 0;
-  for (int part = 0; part < 4; ++part) {
-    const std::string_view digits = text.substr(0, text.find('.'));
-    const bool is_last = digits.size() == text.size();
-    if (digits.empty() || digits.size() > 3 || is_last != (part == 3)) return std::nullopt;
-    uint32_t octet = 0;
-    for (const char digit : digits) octet = 10 * octet + (digit - '0');
-    if (octet > 0xFF) return std::nullopt;
-    address = address << 8 | octet;
-    text.remove_prefix(digits.size() + (is_last ? 0 : 1));
-  }
-  return address;
+ValueError WrongSpelling(std::string_view problem) {
+  return {Reason::kWrongSpelling, absl::StrCat(problem, "; normalize takes any spelling")};
 }
 
 class Ipv4Format final : public Format {
@@ -83,23 +36,33 @@ class Ipv4Format final : public Format {
   FormatDescription Describe() const override {
     return {subnet_.InTheClear(),
             subnet_.prefix == 0 ? "every IPv4 address" : "the addresses with the same prefix",
-            SpellIpv4(0xC0000201, zero_padded_)};
+            SpellIpv4(0xC0000201, zero_padded_),
+            zero_padded_ ? "four numbers of three digits" : "four numbers with no leading zeros"};
+  }
+
+  MaybeError Normalize(std::string_view value, std::string& out) const override {
+    const std::optional<uint32_t> address = ParseIpv4(TrimSpaces(value));
+    out = address.has_value() ? SpellIpv4(*address, zero_padded_) : std::string(value);
+    return std::nullopt;
   }
 
   MaybeError Split(Direction /*direction*/, std::string_view value, Ranked& out) const override {
-    if (MaybeError error = CheckCore(value, "0123456789.", "is not a digit or a dot")) return error;
+    if (MaybeError error = CheckCore(
+            value, "0123456789.",
+            "is not a digit or a dot; the format ip takes IPv6, a prefix length and a port too"))
+      return error;
     const std::optional<uint32_t> address = ParseIpv4(TrimSpaces(value));
     if (!address.has_value()) {
       return ValueError{Reason::kMalformedValue,
                         "an IPv4 address is four numbers from 0 to 255, with dots between them"};
     }
     if (SpellIpv4(*address, zero_padded_) != TrimSpaces(value)) {
-      return ValueError{Reason::kWrongSpelling,
-                        zero_padded_ ? "zero_padded is set, so each number needs three digits"
-                                     : "a number has a leading zero, but zero_padded is not set"};
+      return WrongSpelling(zero_padded_
+                               ? "zero_padded is set, so each number needs three digits"
+                               : "a number has a leading zero, but zero_padded is not set");
     }
     out = subnet_.Rank(*address);
-    return CheckRoom(value, INET_ADDRSTRLEN - 1);
+    return CheckRoom(value, kLongestIpv4);
   }
 
   std::string Join(Direction /*direction*/, std::string_view value,
@@ -117,46 +80,6 @@ class Ipv4Format final : public Format {
   Subnet subnet_;
   bool zero_padded_;
 };
-
-constexpr int kGroups = 8;
-constexpr size_t kLongestIpv6 = 39;
-// An IPv4 address inside an IPv6 one, as in ::ffff:192.0.2.1, has this many bits before it.
-constexpr int kMappedPrefix = 96;
-
-std::optional<Bits> ParseIpv6(std::string_view text) {
-  std::array<uint8_t, 16> bytes;
-  if (inet_pton(AF_INET6, std::string(text).c_str(), bytes.data()) != 1) return std::nullopt;
-  Bits address = 0;
-  for (const uint8_t byte : bytes) address = address << 8 | byte;
-  return address;
-}
-
-// RFC 5952 unless `zero_padded`. What inet_ntop writes varies between C libraries.
-std::string SpellIpv6(Bits address, bool zero_padded) {
-  const auto group = [&](int i) {
-    return static_cast<uint16_t>(address >> (16 * (kGroups - 1 - i)));
-  };
-  // The first longest run of two or more zero groups.
-  int gap = kGroups;
-  int gap_length = 1;
-  for (int i = 0, run = 0; i < kGroups && !zero_padded; ++i) {
-    run = group(i) == 0 ? run + 1 : 0;
-    if (run > gap_length) {
-      gap = i + 1 - run;
-      gap_length = run;
-    }
-  }
-  std::string text;
-  for (int i = 0; i < kGroups; i += i == gap ? gap_length : 1) {
-    if (i == gap) {
-      text += "::";
-    } else {
-      absl::StrAppend(&text, text.empty() || text.ends_with(':') ? "" : ":",
-                      absl::Hex(group(i), zero_padded ? absl::kZeroPad4 : absl::kNoPad));
-    }
-  }
-  return text;
-}
 
 class Ipv6Format final : public Format {
  public:
@@ -177,22 +100,33 @@ class Ipv6Format final : public Format {
     return {subnet_.InTheClear() +
                 (zero_padded_ ? "" : " An IPv4 address written after ::ffff: stays one."),
             subnet_.prefix == 0 ? "every IPv6 address" : "the addresses with the same prefix",
-            Spell(absl::MakeUint128(0x20010DB8'00000000, 1), false)};
+            Spell(absl::MakeUint128(0x20010DB8'00000000, 1), false), "the spelling of the example"};
+  }
+
+  MaybeError Normalize(std::string_view value, std::string& out) const override {
+    out = value;
+    if (CheckCore(value, kIpv6Characters, "").has_value()) return std::nullopt;
+    if (const std::optional<Bits> address = ParseIpv6(TrimSpaces(value))) {
+      out = Spell(*address, !zero_padded_ && IsMappedIpv4(*address));
+    }
+    return std::nullopt;
   }
 
   MaybeError Split(Direction /*direction*/, std::string_view value, Ranked& out) const override {
-    if (MaybeError error =
-            CheckCore(value, "0123456789abcdefABCDEF:.", "is not a hex digit or a colon")) {
+    if (MaybeError error = CheckCore(value, kIpv6Characters,
+                                     "is not a hex digit or a colon; the format ip takes a prefix "
+                                     "length, a port and a zone too")) {
       return error;
     }
     const std::string_view core = TrimSpaces(value);
     const std::optional<Bits> address = ParseIpv6(core);
     if (!address.has_value()) {
       return ValueError{Reason::kMalformedValue,
-                        "an IPv6 address is eight groups of hex digits, or fewer with one ::"};
+                        "an IPv6 address is eight groups of hex digits, or fewer with one ::; the "
+                        "format ip takes IPv4 too"};
     }
     if (const std::string expected = Spell(*address, IsMapped(core)); expected != core) {
-      return ValueError{Reason::kWrongSpelling, std::string(SpellingProblem(core, expected))};
+      return WrongSpelling(SpellingProblem(core, expected));
     }
     out = SubnetOf(core).Rank(*address);
     return CheckRoom(value, kLongestIpv6);
@@ -215,8 +149,7 @@ class Ipv6Format final : public Format {
   }
 
   std::string Spell(Bits address, bool is_mapped) const {
-    std::string text = is_mapped ? "::ffff:" + SpellIpv4(static_cast<uint32_t>(address), false)
-                                 : SpellIpv6(address, zero_padded_);
+    std::string text = is_mapped ? SpellMappedIpv4(address) : SpellIpv6(address, zero_padded_);
     if (uppercase_) absl::AsciiStrToUpper(&text);
     return text;
   }

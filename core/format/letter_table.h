@@ -8,7 +8,7 @@ namespace riffle {
 // The code points from `first` to `last`, `step` apart. If they have capitals,
 // each is `to_upper` away from its small letter.
 struct LetterRun {
-  char label;
+  char32_t label;
   char32_t first;
   char32_t last;
   int32_t to_upper = 0;

@@ -1,42 +1,81 @@
 #include "core/format/letters.h"
 
 #include <algorithm>
-#include <array>
+#include <vector>
 
+#include "absl/strings/str_format.h"
 #include "core/format/characters.h"
 #include "core/format/letter_table.h"
+#include "core/format/unicode_table.h"
 
 namespace riffle {
 namespace {
 
 constexpr uint32_t SizeOf(const LetterRun& run) { return (run.last - run.first) / run.step + 1; }
 
-struct Class {
-  uint32_t first_run = 0;
-  uint32_t size = 0;
-};
-
-// By label.
-constexpr std::array<Class, 128> kClasses = [] {
-  std::array<Class, 128> classes{};
-  for (uint32_t i = std::size(kLetterRuns); i-- > 0;) {
-    Class& entry = classes[kLetterRuns[i].label];
-    entry = {i, entry.size + SizeOf(kLetterRuns[i])};
-  }
-  return classes;
-}();
-
 bool Holds(const LetterRun& run, char32_t code) {
   return code >= run.first && code <= run.last && (code - run.first) % run.step == 0;
 }
 
-char32_t CodeOf(char label, uint32_t index, bool is_upper) {
-  const LetterRun* run = &kLetterRuns[kClasses[label].first_run];
+struct Class {
+  std::optional<Letter> Find(char32_t code) const {
+    if (code < lowest || code > highest) return std::nullopt;
+    uint32_t before = 0;
+    for (const LetterRun& run : runs) {
+      for (const char32_t lower : {code, static_cast<char32_t>(code - run.to_upper)}) {
+        if (!Holds(run, lower)) continue;
+        const uint32_t index = before + (lower - run.first) / run.step;
+        return Letter{run.label, runs.data(), lower != code, {index, size}};
+      }
+      before += SizeOf(run);
+    }
+    return std::nullopt;
+  }
+
+  std::span<const LetterRun> runs;
+  uint32_t size = 0;
+  // Capitals count too.
+  char32_t lowest = kNotUtf8;
+  char32_t highest = 0;
+};
+
+std::vector<Class> MakeClasses() {
+  std::vector<Class> classes;
+  for (const auto table :
+       std::initializer_list<std::span<const LetterRun>>{kLetterRuns, kScriptRuns}) {
+    for (const LetterRun& run : table) {
+      if (classes.empty() || classes.back().runs[0].label != run.label) {
+        classes.push_back({std::span(&run, 0)});
+      }
+      Class& last = classes.back();
+      last.runs = {last.runs.data(), last.runs.size() + 1};
+      last.size += SizeOf(run);
+      last.lowest = std::min<char32_t>({last.lowest, run.first, run.first + run.to_upper});
+      last.highest = std::max<char32_t>({last.highest, run.last, run.last + run.to_upper});
+    }
+  }
+  return classes;
+}
+
+std::span<const Class> Classes() {
+  static const auto* const classes = new std::vector<Class>(MakeClasses());
+  return *classes;
+}
+
+// Returns the letter at `index` in the class of `like`.
+char32_t CodeOf(const Letter& like, uint32_t index, bool is_upper) {
+  const LetterRun* run = like.runs;
   for (; index >= SizeOf(*run); ++run) index -= SizeOf(*run);
   return run->first + index * run->step + (is_upper ? run->to_upper : 0);
 }
 
-char32_t Lowercase(const Letter& letter) { return CodeOf(letter.label, letter.place.digit, false); }
+char32_t Lowercase(const Letter& letter) { return CodeOf(letter, letter.place.digit, false); }
+
+bool ClassHoldsAny(const Letter& letter, std::u32string_view codes) {
+  const Class& found = *std::ranges::find(Classes(), letter.runs,
+                                          [](const Class& each) { return each.runs.data(); });
+  return std::ranges::any_of(codes, [&](char32_t code) { return found.Find(code).has_value(); });
+}
 
 Places PlacesOf(std::span<const Letter> letters) {
   Places places;
@@ -44,28 +83,12 @@ Places PlacesOf(std::span<const Letter> letters) {
   return places;
 }
 
-std::string_view ProblemWith(char32_t code) {
-  const bool is_accent = (code >= 0x0300 && code <= 0x036F) || code == 0x3099 || code == 0x309A;
-  const bool is_jamo = code >= 0x1100 && code <= 0x11FF;
-  return is_accent || is_jamo ? "is part of a decomposed letter; normalize the text to NFC"
-                              : "is not a letter, a digit or one of the profile's separators";
-}
-
 }  // namespace
 
 std::optional<Letter> FindLetter(char32_t code) {
-  char label = 0;
-  uint32_t before = 0;  // The letters in earlier runs of this class.
-  for (const LetterRun& run : kLetterRuns) {
-    if (run.label != label) before = 0;
-    label = run.label;
-    for (const char32_t lower : {code, static_cast<char32_t>(code - run.to_upper)}) {
-      if (!Holds(run, lower)) continue;
-      const uint32_t index = before + (lower - run.first) / run.step;
-      return Letter{label, lower != code, {index, kClasses[label].size}};
-    }
-    if (code < 0x80 && label == '0') break;  // The last run in ASCII.
-    before += SizeOf(run);
+  // Only the first two classes hold ASCII.
+  for (const Class& each : code < 0x80 ? Classes().first(2) : Classes()) {
+    if (std::optional<Letter> letter = each.Find(code)) return letter;
   }
   return std::nullopt;
 }
@@ -75,11 +98,16 @@ MaybeError ReadLetters(std::string_view value, std::string_view part,
   const size_t start = OffsetIn(value, part);
   for (size_t offset = start; offset < start + part.size();) {
     const auto [code, bytes] = CharacterAt(value, offset);
-    if (std::optional<Letter> letter = FindLetter(code)) {
+    std::optional<Letter> letter = FindLetter(code);
+    if (letter.has_value() &&
+        !(letter->is_of_script_class() && ClassHoldsAny(*letter, separators))) {
       letter->offset = offset;
       out.push_back(*letter);
     } else if (std::ranges::count(separators, code) == 0) {
-      return BadCharacter(value, offset, ProblemWith(code));
+      return BadCharacter(
+          value, offset,
+          letter.has_value() ? "is of a class of letters that holds one of the profile's separators"
+                             : "is not a letter, a digit or one of the profile's separators");
     }
     offset += bytes;
   }
@@ -96,12 +124,28 @@ void AppendLowercase(std::string_view text, std::string& out) {
 }
 
 void AppendKept(std::span<const Letter> letters, KeptEnds ends, std::string& out) {
-  for (const Letter& letter : ends.Hidden(letters)) out += letter.label;
+  for (const Letter& letter : ends.Hidden(letters)) {
+    if (letter.is_of_script_class()) {
+      absl::StrAppendFormat(&out, "[%04X]", uint32_t{letter.label});
+    } else {
+      out += static_cast<char>(letter.label);
+    }
+  }
   if (!ends.any()) return;
   for (const std::span<const Letter> end : {letters.first(ends.first), letters.last(ends.last)}) {
     out += ':';
     for (const Letter& letter : end) AppendUtf8(Lowercase(letter), out);
   }
+}
+
+std::string MaskLetters(std::string_view value, std::span<const Letter> hidden) {
+  std::string masked;
+  size_t done = 0;
+  for (const Letter& letter : hidden) {
+    absl::StrAppend(&masked, value.substr(done, letter.offset - done), "*");
+    done = letter.offset + CharacterAt(value, letter.offset).bytes;
+  }
+  return absl::StrCat(masked, value.substr(done));
 }
 
 void RankLetters(std::span<const Letter> hidden, Ranked& out) {
@@ -117,7 +161,7 @@ std::string ReplaceLetters(std::string_view value, std::span<const Letter> hidde
   // No letter changes its size, so offsets in `text` are those in `value`.
   for (size_t i = 0; i < hidden.size(); ++i) {
     text += value.substr(text.size(), hidden[i].offset - text.size());
-    AppendUtf8(CodeOf(hidden[i].label, places[i].digit, hidden[i].is_upper), text);
+    AppendUtf8(CodeOf(hidden[i], places[i].digit, hidden[i].is_upper), text);
   }
   text += value.substr(text.size());
   return text;

@@ -18,8 +18,14 @@
 
 namespace riffle {
 
+struct LetterRun;
+
 struct Letter {
-  char label;  // Its class.
+  // Whether its class is one of unicode_table.h, whose characters may be separators instead.
+  bool is_of_script_class() const { return label >= 0x80; }
+
+  char32_t label;         // Its class.
+  const LetterRun* runs;  // The first run of that class.
   bool is_upper;
   Place place;    // Its index in the class, and the size of the class.
   size_t offset;  // Where it starts in its value.
@@ -30,8 +36,9 @@ using Letters = absl::InlinedVector<Letter, 32>;
 // FindLetter returns nothing if `code` is in no class.
 std::optional<Letter> FindLetter(char32_t code);
 
-// ReadLetters appends the letters of `part`, a view into `value`, to `out`. Any
-// other character must be one of `separators`.
+// ReadLetters appends the letters of `part`, a view into `value`, to `out`. Any other
+// character must be one of `separators`. A class that holds a separator is refused,
+// since a token's letter could come out as that separator.
 MaybeError ReadLetters(std::string_view value, std::string_view part,
                        std::u32string_view separators, Letters& out);
 
@@ -41,6 +48,9 @@ void AppendLowercase(std::string_view text, std::string& out);
 // AppendKept appends the labels of the letters that `ends` hides and then, if it
 // keeps any, ":first:last" in lower case.
 void AppendKept(std::span<const Letter> letters, KeptEnds ends, std::string& out);
+
+// MaskLetters returns `value` with one "*" for each of its `hidden` letters, which are in order.
+std::string MaskLetters(std::string_view value, std::span<const Letter> hidden);
 
 // RankLetters sets the rank and N of `out`.
 void RankLetters(std::span<const Letter> hidden, Ranked& out);

@@ -5,37 +5,23 @@
 #include <algorithm>
 #include <ranges>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
-#include "core/format/characters.h"
 #include "core/format/digit_string.h"
 #include "core/format/factories.h"
 #include "core/format/kept_ends.h"
+#include "core/format/phone_text.h"
 #include "core/math/mixed_radix.h"
 
 namespace riffle {
 namespace {
 
 constexpr std::string_view kUnits = "digits of the national number";
-constexpr std::string_view kSeparators = " -./()";
-constexpr std::string_view kDecimal = "0123456789";
 constexpr size_t kMaxDigits = 15;  // E.164's limit.
 constexpr size_t kMinNationalDigits = 4;
-constexpr size_t kMaxExtensionDigits = 6;
 constexpr size_t kLineDigits = 4;
 constexpr size_t kMaxHeadDigits = 6;
 constexpr uint32_t kPowersOfTen[] = {1, 10, 100, 1000, 10'000, 100'000, 1'000'000};
-constexpr size_t kNone = std::string_view::npos;
-
-// Country codes are a prefix code, so these lengths hold for codes yet to be assigned.
-size_t CountryCodeLength(uint8_t first, uint8_t second) {
-  // For each first digit, the second digits that end a code.
-  constexpr std::string_view kEnds[] = {"",         "",        "07", "0123469", "013456789",
-                                        "12345678", "0123456", "",   "1246",    "0123458"};
-  if (first == 1 || first == 7) return 1;
-  return kEnds[first].find(kDecimal[second]) == kNone ? 3 : 2;
-}
 
 // A North American area or exchange *code* is from 200 to 999 and does not end in 11.
 constexpr uint32_t kCodes = 792;
@@ -65,45 +51,14 @@ struct Heads {
   uint32_t lowest = 1;
 };
 
-struct Number {
+struct Number : PhoneText {
   std::span<uint8_t> National() { return std::span(digits).subspan(begin, end - begin); }
-  std::span<uint8_t> Extension() { return std::span(digits).subspan(end); }
   uint32_t Head() { return ReadNumber(National().first(heads.digits)); }
 
-  Digits digits;  // All of the value's.
   size_t begin = 0;
-  size_t end = 0;
-  bool has_plus = false;
   std::string label;
   Heads heads;
 };
-
-// Sets `digits`, `end` and `has_plus`.
-MaybeError ReadNumberAndExtension(std::string_view value, Number& out) {
-  // With the plus sign and the extension's mark blanked, only separators remain.
-  std::string text(value);
-  const size_t plus = text.find_first_not_of(" (");
-  out.has_plus = plus != kNone && text[plus] == '+';
-  if (out.has_plus) text[plus] = ' ';
-  size_t mark = text.find_first_of("eExX");
-  if (mark != kNone) {
-    const size_t size = absl::StartsWithIgnoreCase(value.substr(mark), "ext") ? 3 : 1;
-    if (size == 3 || text[mark] == 'x' || text[mark] == 'X') text.replace(mark, size, size, ' ');
-  }
-  if (MaybeError error = ReadDigits(text, kSeparators, out.digits)) return error;
-
-  const std::string_view main = TrimSpaces(value.substr(0, mark));
-  if (main.size() >= 2 && main.find_first_not_of(kDecimal) == main.size() - 2 &&
-      main[main.size() - 2] == '.') {
-    return BadCharacter(value, main.size() - 2 + OffsetIn(value, main), kDecimalPoint);
-  }
-  out.end = std::ranges::count_if(main, [](char c) { return c >= '0' && c <= '9'; });
-  const size_t extension = out.Extension().size();
-  if (mark != kNone && (extension == 0 || extension > kMaxExtensionDigits)) {
-    return ValueError{Reason::kWrongLength, "an extension has 1 to 6 digits"};
-  }
-  return std::nullopt;
-}
 
 void ClassifyNorthAmerican(Number& number) {
   const size_t digits = number.National().size() - kLineDigits;
@@ -119,7 +74,7 @@ void ClassifyNorthAmerican(Number& number) {
 }
 
 MaybeError Parse(std::string_view value, Number& out) {
-  if (MaybeError error = ReadNumberAndExtension(value, out)) return error;
+  if (MaybeError error = out.Read(value)) return error;
   const Digits& digits = out.digits;
   const auto wrong_length = [] {
     return ValueError{Reason::kWrongLength,
@@ -159,13 +114,48 @@ MaybeError Parse(std::string_view value, Number& out) {
   return std::nullopt;
 }
 
+// With normalize, an extension is hidden after its number, and so leaves that number's token be.
+class ExtensionStep final : public Ranking {
+ public:
+  MaybeError Split(Direction /*direction*/, std::string_view value, Ranked& out) const override {
+    PhoneText text;
+    if (MaybeError error = text.Read(value)) return error;
+    out = {{"extension:", PowerOfTen(text.Extension().size())}, ReadNumber(text.Extension())};
+    AppendDigits(std::span(text.digits).first(text.end), out.domain.kept);
+    return std::nullopt;
+  }
+
+  std::string Join(Direction /*direction*/, std::string_view value,
+                   const Ranked& ranked) const override {
+    PhoneText text;
+    text.Read(value);
+    WriteNumber(ranked.rank.word(), text.Extension());
+    return ReplaceDigits(value, text.digits);
+  }
+};
+
 class PhoneFormat final : public Format {
  public:
-  explicit PhoneFormat(KeptEnds ends) : ends_(ends) {}
+  PhoneFormat(KeptEnds ends, bool normalizes, std::string region)
+      : ends_(ends),
+        normalizes_(normalizes),
+        region_(std::move(region)),
+        home_(FindDialingPlan(region_)) {}
 
   std::string_view name() const override { return "phone"; }
-  std::vector<std::string> Settings() const override { return ends_.Settings().Sorted(); }
-  TokenTraits Traits() const override { return {.keeps_json_number = true}; }
+
+  std::vector<std::string> Settings() const override {
+    return ends_.Settings().Add("region", region_).Sorted();
+  }
+
+  TokenTraits Traits() const override {
+    return {.keeps_json_number = !normalizes_, .new_punctuation = normalizes_ ? "+" : ""};
+  }
+
+  std::vector<const Ranking*> LaterSteps() const override {
+    if (!normalizes_) return {};
+    return {&extension_step_};
+  }
 
   FormatDescription Describe() const override {
     return {
@@ -173,7 +163,25 @@ class PhoneFormat final : public Format {
         "whether a North American number is valid stay in the clear." +
             ends_.Sentence(kUnits),
         "the valid North American numbers, or else others of the same prefix and length",
-        "+1 202-555-0123"};
+        "+1 202-555-0123",
+        home_ != nullptr ? "E.164, as in +12025550123, then x and any extension"
+                         : "its digits and any plus sign, then x and any extension"};
+  }
+
+  MaybeError Normalize(std::string_view value, std::string& out) const override {
+    return NormalizePhone(value, home_, out);
+  }
+
+  std::optional<std::string> Mask(std::string_view value) const override {
+    Number number;
+    Parse(value, number);
+    // A local number has seven digits, and is known by its last four too.
+    const size_t shown = LastFour(number.National().size() + 1);
+    std::string masked = MaskDigits(value, number.end - shown, number.end);
+    // What comes before the national number shows in the token.
+    const std::string prefix = MaskDigits(value, 0, number.begin);
+    const size_t prefix_size = prefix.find('*');
+    return masked.replace(0, prefix_size, prefix, 0, prefix_size);
   }
 
   MaybeError Split(Direction /*direction*/, std::string_view value, Ranked& out) const override {
@@ -190,7 +198,7 @@ class PhoneFormat final : public Format {
       kept += ':';
       AppendDigits(number.National().last(ends_.last), kept);
     }
-    if (!number.Extension().empty()) absl::StrAppend(&kept, "x", number.Extension().size());
+    if (!Extension(number).empty()) absl::StrAppend(&kept, "x", number.Extension().size());
     out.domain.is_shared = kept.empty();
     return std::nullopt;
   }
@@ -209,7 +217,7 @@ class PhoneFormat final : public Format {
     const uint32_t head = *std::ranges::partition_point(
         heads, [&](uint32_t candidate) { return number.heads.Below(candidate + 1) <= index; });
     WriteNumber(head, number.National().first(number.heads.digits));
-    for (const std::span<uint8_t> part : {FreeDigits(number), number.Extension()}) {
+    for (const std::span<uint8_t> part : {FreeDigits(number), Extension(number)}) {
       for (uint8_t& digit : part) digit = (++place)->digit;
     }
     return ReplaceDigits(value, number.digits);
@@ -236,18 +244,27 @@ class PhoneFormat final : public Format {
         number.National());
   }
 
+  // The digits of the extension that are ranked with the number.
+  std::span<uint8_t> Extension(Number& number) const {
+    return normalizes_ ? std::span<uint8_t>() : number.Extension();
+  }
+
   Places PlacesOf(Number& number) const {
     const auto [low, high] = HeadRange(number);
     const uint32_t skipped = number.heads.Below(low);
     Places places = {
         {number.heads.Below(number.Head()) - skipped, number.heads.Below(high) - skipped}};
-    for (const std::span<uint8_t> part : {FreeDigits(number), number.Extension()}) {
+    for (const std::span<uint8_t> part : {FreeDigits(number), Extension(number)}) {
       for (const uint8_t digit : part) places.push_back({digit, 10});
     }
     return places;
   }
 
   KeptEnds ends_;
+  bool normalizes_;
+  std::string region_;
+  const DialingPlan* home_;  // Null if there is no region.
+  ExtensionStep extension_step_;
 };
 
 }  // namespace
@@ -256,7 +273,14 @@ FormatOrError MakePhoneFormat(const FormatOptions& options) {
   if (options.keep_first > kMaxHeadDigits) return BadSetting("keep_first", "must be at most 6");
   if (options.keep_last > kLineDigits) return BadSetting("keep_last", "must be at most 4");
   RIFFLE_ASSIGN_OR_RETURN(const KeptEnds ends, KeptEnds::From(options, 9));
-  return std::make_unique<PhoneFormat>(ends);
+  const bool normalizes = options.normalize.value_or(false);
+  if (options.region.has_value()) {
+    if (!normalizes) return BadSetting("region", "needs normalize: true");
+    if (FindDialingPlan(*options.region) == nullptr) {
+      return BadSetting("region", "must be an ISO 3166-1 code in capitals, such as US or GB");
+    }
+  }
+  return std::make_unique<PhoneFormat>(ends, normalizes, options.region.value_or(""));
 }
 
 }  // namespace riffle

@@ -1,5 +1,6 @@
 // The three rules of docs/formats.md, for every format and setting. Any rank may
-// stand in for the permutation's result, so these hold under every key.
+// stand in for the permutation's result, so these hold under every key. What takes more
+// than ranking, such as sealing, is in core/token/rules_test.cc.
 
 #include <algorithm>
 #include <map>
@@ -10,6 +11,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "core/format/testing/golden_profiles.h"
+#include "core/format/testing/mutate.h"
 #include "core/format/testing/validators.h"
 #include "core/testing/testing.h"
 
@@ -48,6 +50,17 @@ void CheckTraits(const TokenTraits& traits, const std::string& input, const std:
   }
 }
 
+std::vector<GoldenProfile> RankedProfiles() {
+  std::vector<GoldenProfile> profiles = LoadGoldenProfiles();
+  std::erase_if(profiles, [](const GoldenProfile& each) { return each.format->SealedPad() > 0; });
+  for (GoldenProfile& profile : profiles) {
+    std::erase_if(profile.cases, [&](const GoldenProfile::Case& each) {
+      return std::ranges::count(profile.format->KeepValues(), each.restored) > 0;
+    });
+  }
+  return profiles;
+}
+
 class RulesTest : public testing::Test {
  protected:
   // Mostly uniform, but often at an end of the domain.
@@ -58,19 +71,28 @@ class RulesTest : public testing::Test {
     return Natural::FromBigEndian(bytes) % n;
   }
 
+  // Returns a rank that is not skipped.
+  Natural RandomCandidate(const Ranking& step, const std::string& input, const Domain& domain) {
+    Ranked ranked = {domain};
+    do {
+      ranked.rank = RandomRank(domain.n);
+    } while (step.Skips(input, ranked));
+    return ranked.rank;
+  }
+
   // Checks the candidate at `rank` in the domain of `input`, and returns it.
-  static std::string CheckCandidate(const GoldenProfile& profile, Direction direction,
+  static std::string CheckCandidate(const Ranking& format, Direction direction,
                                     const std::string& input, const Ranked& ranked,
                                     const Natural& rank) {
-    const Format& format = *profile.format;
     const std::string result = format.Join(direction, input, {ranked.domain, rank});
     Ranked again;
     const MaybeError error = format.Split(Opposite(direction), result, again);
     const bool splits_back = !error.has_value() && again.domain.kept == ranked.domain.kept &&
                              again.domain.n == ranked.domain.n && again.rank == rank &&
-                             result.size() <= Format::kMaxValueBytes;
+                             result.size() <= Format::kMaxValueBytes &&
+                             !format.Skips(result, ranked);
     EXPECT_TRUE(splits_back && format.Join(Opposite(direction), result, ranked) == input)
-        << profile.name << ": " << input << " gave " << result;
+        << input << " gave " << result;
     return result;
   }
 
@@ -90,80 +112,45 @@ class RulesTest : public testing::Test {
     }
     const Domain& domain = ranked.domain;
     EXPECT_TRUE(domain.n > 1 && ranked.rank < domain.n);
-    EXPECT_EQ(domain.is_shared, domain.kept.empty() || domain.kept == "other");
-    const std::string result =
-        CheckCandidate(profile, direction, input, ranked, RandomRank(domain.n));
+    const Format& format = *profile.format;
+    EXPECT_EQ(domain.is_shared,
+              domain.kept.empty() || (format.name() == "ssn" && domain.kept == "other"));
+    std::string result =
+        CheckCandidate(format, direction, input, ranked, RandomCandidate(format, input, domain));
+    for (const Ranking* step : format.LaterSteps()) {
+      Ranked part;
+      // Only the spelling of normalize reaches a later step.
+      if (step->Split(direction, result, part).has_value() && format.Normalizes()) continue;
+      if (part.domain.n == 1) continue;
+      result = CheckCandidate(*step, direction, result, part, RandomRank(part.domain.n));
+    }
     SCOPED_TRACE(result);
     EXPECT_TRUE(StaysValid(profile.format->name(), profile.options, input, result));
     CheckTraits(profile.format->Traits(), input, result);
     return result;
   }
 
-  std::string Mutate(std::string text) {
-    static const std::vector<std::string> pieces = {"0",
-                                                    "1",
-                                                    "00",
-                                                    "11",
-                                                    "9",
-                                                    "a",
-                                                    "F",
-                                                    "x",
-                                                    "e",
-                                                    " ",
-                                                    "-",
-                                                    ".",
-                                                    "/",
-                                                    ":",
-                                                    "::",
-                                                    "+",
-                                                    "(",
-                                                    "@",
-                                                    "{",
-                                                    ",",
-                                                    "=",
-                                                    "é",
-                                                    "ß",
-                                                    "İ",
-                                                    "中",
-                                                    "😀",
-                                                    "\xC3",
-                                                    "\xFF",
-                                                    std::string(1, '\0')};
-    const size_t at = random_() % (text.size() + 1);
-    switch (random_() % 8) {
-      case 0:
-        return text.erase(at, 1 + random_() % 3);
-      case 1:
-        return text.insert(at, text.substr(random_() % text.size(), 1 + random_() % 4));
-      case 2:
-        return random_() % 2 == 0 ? absl::AsciiStrToUpper(text) : absl::AsciiStrToLower(text);
-      case 3:  // Up to the limit on a value's size, or just short of it.
-        return random_() % 8 != 0
-                   ? " " + text
-                   : (text + std::string(1024, ' ')).substr(0, 1024 - random_() % 48);
-      default:
-        return text.replace(at, random_() % 2, pieces[random_() % pieces.size()]);
-    }
-  }
-
   const GoldenProfile& Find(std::string_view name) const {
     return *std::ranges::find(profiles_, name, &GoldenProfile::name);
   }
 
-  const std::vector<GoldenProfile> profiles_ = LoadGoldenProfiles();
+  const std::vector<GoldenProfile> profiles_ = RankedProfiles();
   std::mt19937_64 random_{1};
 };
 
 TEST_F(RulesTest, TheProfilesCoverEverySettingAndBuiltInFormat) {
   std::map<std::string_view, bool> is_covered;
-  for (const GoldenProfile& profile : profiles_) {
+  const std::vector<GoldenProfile> profiles = LoadGoldenProfiles();
+  // It needs a tweak, and has vectors of its own.
+  is_covered["shift_days"] = true;
+  for (const GoldenProfile& profile : profiles) {
     ForEachSetting(profile.options, [&](const char* name, const auto& setting) {
       is_covered[name] |= setting.has_value();
     });
   }
   EXPECT_THAT(is_covered, testing::Each(testing::Pair(testing::_, true)));
   for (const std::string_view name : BuiltInFormatNames()) {
-    EXPECT_EQ(std::ranges::count(profiles_, name, &GoldenProfile::name), 1) << name;
+    EXPECT_EQ(std::ranges::count(profiles, name, &GoldenProfile::name), 1) << name;
   }
 }
 
@@ -177,11 +164,11 @@ TEST_F(RulesTest, WhateverIsAcceptedHasAValidResultThatLeadsBack) {
       const GoldenProfile::Case& start = profile.cases[random_() % profile.cases.size()];
       Direction direction = random_() % 2 == 0 ? kForward : kInverse;
       std::optional<std::string> text =
-          Check(profile, direction, direction == kForward ? start.value : start.token);
+          Check(profile, direction, direction == kForward ? start.restored : start.token);
       ASSERT_TRUE(text.has_value()) << profile.name << ": " << start.value;
       direction = Opposite(direction);
       for (int depth = 0; depth < 20; ++depth, ++step) {
-        const std::string mutant = Mutate(*text).substr(0, Format::kMaxValueBytes);
+        const std::string mutant = Mutate(*text, random_).substr(0, Format::kMaxValueBytes);
         if (mutant.empty()) continue;
         if (std::optional<std::string> result = Check(profile, direction, mutant)) {
           text = std::move(result);
@@ -198,14 +185,16 @@ TEST_F(RulesTest, EveryCandidateOfASmallDomainLeadsBack) {
   const uint64_t limit = IsFullTest() ? 1'000'000 : 12'000;
   size_t domains = 0;
   for (const GoldenProfile& profile : profiles_) {
-    for (const auto& [value, token] : profile.cases) {
+    for (const auto& [written, token, value] : profile.cases) {
+      SCOPED_TRACE(profile.name);
       Ranked ranked;
       ASSERT_FALSE(profile.format->Split(kForward, value, ranked).has_value());
       const bool is_every_day = profile.name == "date" && value == "1900-01-01";
       if (ranked.domain.n > limit && !is_every_day) continue;
       ++domains;
       for (uint64_t rank = 0; rank < ranked.domain.n && !HasFailure(); ++rank) {
-        CheckCandidate(profile, kForward, value, ranked, rank);
+        if (profile.format->Skips(value, {ranked.domain, rank})) continue;
+        CheckCandidate(*profile.format, kForward, value, ranked, rank);
       }
     }
   }
@@ -240,18 +229,28 @@ TEST_F(RulesTest, OnlyWhatTheManualSaysStaysInTheClear) {
       {"iban", "GB82 WEST 1234 5698 7654 32", "GB__ ____ ____ ____ ____ __"},
       {"iban-ends", "GB82 WEST 1234 5698 7654 32", "GB__ WEST ____ ____ __54 32"},
       {"uuid", "123e4567-e89b-42d3-a456-426614174000", "________-____-4___-____-____________"},
+      {"card-hidden", "4242 4242 4242 4242", "____ ____ ____ ____"},
+      {"card-pci", "4242 4242 4242 4242", "4242 4242 ____ 4242"},
+      {"card-pci", "3782 822463 10005", "3782 82____ _0005"},
+      {"phone", "tel:+1 ２０２\u00A0555-0123;ext=4", "tel:+1 ___\u00A0___-____;ext=_"},
+      {"phone-us", "+12025550123x45", "+1__________x__"},
+      {"text", "สมศรี Jose\u0301", "_____ _____"},
+      {"timestamp", "1984-03-09 14:22:05.120+02", "____-__-__ __:__:__.__0+02"},
+      {"timestamp", "1984-03-09T14:22:00Z", "____-__-__T__:__:00Z"},
+      {"timestamp-time", "1984-03-09 14:22:05.12", "____-__-__ 14:22:05.12"},
+      {"iban-national-ends", "IT60X0542811101000000123456", "IT___05428______________456"},
+      {"br_cpf", "123.456.789-09", "___.___.___-__"},
+      {"es_dni", "X1234567L", "_________"},
+      {"pl_pesel", "44051401359", "___________"},
+      {"se_personnummer", "19811228-9874", "19______-____"},
       {"integer", "123", "___"},
       {"alphabet-ends", "00:00:5e:00:53:af", "00:00:5e:__:__:_f"},
       {"regex", "KX-20417-Q", "__-_____-_"},
   };
   for (const auto& [name, value, expected] : kCases) {
-    const Format& format = *Find(name).format;
-    Ranked ranked;
-    ASSERT_FALSE(format.Split(kForward, value, ranked).has_value()) << value;
     std::wstring clear = Widen(value);
     for (int trial = 0; trial < 64; ++trial) {
-      ranked.rank = RandomRank(ranked.domain.n);
-      const std::wstring token = Widen(format.Join(kForward, value, ranked));
+      const std::wstring token = Widen(Check(Find(name), kForward, value).value());
       for (size_t i = 0; i < std::min(clear.size(), token.size()); ++i) {
         if (token[i] != clear[i]) clear[i] = '_';
       }
@@ -261,10 +260,9 @@ TEST_F(RulesTest, OnlyWhatTheManualSaysStaysInTheClear) {
 }
 
 TEST_F(RulesTest, AForeignCharacterIsRefusedWhereverItStands) {
-  const std::pair<std::string, bool> kForeign[] = {{"\n", true},
+  const std::pair<std::string, bool> kForeign[] = {{"\v", true},
                                                    {std::string(1, '\0'), true},
                                                    {"☃", true},
-                                                   {"\u0301", true},
                                                    {"\xFF", false},
                                                    {"\xE4\xB8", false},
                                                    {"\xC0\xAF", false},
@@ -282,7 +280,7 @@ TEST_F(RulesTest, AForeignCharacterIsRefusedWhereverItStands) {
         const MaybeError error = profile.format->Split(kForward, input, ranked);
         ASSERT_TRUE(error.has_value()) << profile.name << ": " << input;
         // A date is read field by field, so the fault can show at the field's start.
-        if (profile.format->name() == "date") continue;
+        if (profile.format->name() == "date" || profile.format->name() == "timestamp") continue;
         ASSERT_EQ(error->position, position) << profile.name << ": " << input;
         ASSERT_EQ(error->reason, is_utf8 ? Reason::kInvalidCharacter : Reason::kInvalidUtf8);
       }

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/constant_time.h"
+#include "core/format/compact_form.h"
 #include "core/format/digit_string.h"
 #include "core/format/settings.h"
 
@@ -148,7 +149,7 @@ FormatDescription SsnFormat::Describe() const {
                        " and whether the number could be issued stay in the clear."),
           absl::StrCat("the numbers that could be issued, or else the rest",
                        keep_serial_ ? ", with the same last four digits" : ""),
-          "123-45-6789"};
+          "123-45-6789", "its digits alone"};
 }
 
 MaybeError SsnFormat::Split(Direction /*direction*/, std::string_view value, Ranked& out) const {
@@ -184,6 +185,14 @@ std::string SsnFormat::Join(Direction /*direction*/, std::string_view value,
   std::array<uint8_t, kLength> digits;
   WriteNumber(unrank(ranked.rank.word()), digits);
   return ReplaceDigits(value, digits);
+}
+
+MaybeError SsnFormat::Normalize(std::string_view value, std::string& out) const {
+  return NormalizeToCompact(*this, value, out);
+}
+
+std::optional<std::string> SsnFormat::Mask(std::string_view value) const {
+  return MaskAllButLastFour(value);
 }
 
 absl::StatusOr<Domain> SsnFormat::NamedDomain(std::string_view name) const {

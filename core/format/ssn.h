@@ -24,6 +24,8 @@ class SsnFormat final : public Format {
                    const Ranked& ranked) const override;
   absl::StatusOr<Domain> NamedDomain(std::string_view name) const override;
   std::vector<std::string> DefaultWarm() const override;
+  MaybeError Normalize(std::string_view value, std::string& out) const override;
+  std::optional<std::string> Mask(std::string_view value) const override;
   bool IsConstantTime() const override { return true; }
 
  private:

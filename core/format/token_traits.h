@@ -18,6 +18,9 @@ struct TokenTraits {
   // The ASCII characters, other than letters and digits, that a result can have
   // when its input does not.
   std::string new_punctuation;
+  // Whether a value is any text, of which its token keeps nothing. The fields above
+  // then describe only tokens, and a file must escape each value that it restores.
+  bool is_sealed = false;
 };
 
 }  // namespace riffle

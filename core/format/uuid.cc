@@ -1,8 +1,10 @@
-// A UUID (RFC 9562). Its version and its variant stay.
+// A UUID (RFC 9562). Its version and its variant stay. One with no letter counts as being
+// in the profile's case, so a token in the other case needs a letter to show that.
 
 #include <algorithm>
 #include <array>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "core/format/characters.h"
 #include "core/format/factories.h"
@@ -41,9 +43,19 @@ Places PlacesOf(const Nibbles& nibbles) {
   return places;
 }
 
+// Returns `layout` with `nibbles` in place of its letters and digits.
+std::string Spell(std::string_view layout, const Nibbles& nibbles, bool is_upper) {
+  std::string text(layout);
+  const uint8_t* next = nibbles.data();
+  for (char& character : text) {
+    if (absl::ascii_isalnum(character)) character = (is_upper ? kUpper : kLower)[*next++];
+  }
+  return text;
+}
+
 class UuidFormat final : public Format {
  public:
-  explicit UuidFormat(bool uppercase) : uppercase_(uppercase), hex_(uppercase ? kUpper : kLower) {}
+  explicit UuidFormat(bool uppercase) : uppercase_(uppercase) {}
 
   std::string_view name() const override { return "uuid"; }
 
@@ -52,8 +64,17 @@ class UuidFormat final : public Format {
   }
 
   FormatDescription Describe() const override {
-    return {"The version, the variant, and any hyphens and braces stay in the clear.",
-            "the UUIDs of the same version and variant", "12345678-1234-4567-8901-234567890123"};
+    return {
+        "The version, the variant, and any hyphens and braces stay in the clear.",
+        "the UUIDs of the same version and variant", "12345678-1234-4567-8901-234567890123",
+        uppercase_ ? "groups of 8-4-4-4-12 in upper case" : "groups of 8-4-4-4-12 in lower case"};
+  }
+
+  MaybeError Normalize(std::string_view value, std::string& out) const override {
+    Nibbles nibbles;
+    if (MaybeError error = Parse(absl::AsciiStrToLower(value), nibbles)) return error;
+    out = Spell(kShapes[0], nibbles, uppercase_);
+    return std::nullopt;
   }
 
   MaybeError Split(Direction /*direction*/, std::string_view value, Ranked& out) const override {
@@ -64,23 +85,32 @@ class UuidFormat final : public Format {
     return std::nullopt;
   }
 
+  bool Skips(std::string_view value, const Ranked& ranked) const override {
+    return IsUpper(value) != uppercase_ && std::ranges::max(Candidate(value, ranked.rank)) < 10;
+  }
+
   std::string Join(Direction /*direction*/, std::string_view value,
                    const Ranked& ranked) const override {
-    Nibbles nibbles;
-    Parse(value, nibbles);
-    Places places = PlacesOf(nibbles);
-    WritePlaces(ranked.rank, places);
-    std::string text(value);
-    size_t i = 0;
-    for (char& character : text) {
-      if (hex_.find(character) == kNone) continue;
-      character = hex_[nibbles[i] - nibbles[i] % places[i].radix + places[i].digit];
-      ++i;
-    }
-    return text;
+    return Spell(value, Candidate(value, ranked.rank), IsUpper(value));
   }
 
  private:
+  bool IsUpper(std::string_view value) const {
+    const auto letter = std::ranges::find_if(value, absl::ascii_isalpha);
+    return letter == value.end() ? uppercase_ : absl::ascii_isupper(*letter);
+  }
+
+  Nibbles Candidate(std::string_view value, const Natural& rank) const {
+    Nibbles nibbles;
+    Parse(value, nibbles);
+    Places places = PlacesOf(nibbles);
+    WritePlaces(rank, places);
+    for (size_t i = 0; i < nibbles.size(); ++i) {
+      nibbles[i] = nibbles[i] - nibbles[i] % places[i].radix + places[i].digit;
+    }
+    return nibbles;
+  }
+
   MaybeError Parse(std::string_view value, Nibbles& out) const {
     if (MaybeError error =
             CheckCore(value, "0123456789abcdefABCDEF-{}", "is not a hex digit or a hyphen")) {
@@ -96,14 +126,14 @@ class UuidFormat final : public Format {
       return ValueError{Reason::kMalformedValue,
                         "a UUID is 32 hex digits, in one piece or in groups of 8-4-4-4-12"};
     }
+    const std::string_view hex = IsUpper(value) ? kUpper : kLower;
     size_t count = 0;
     for (size_t i = 0; i < core.size(); ++i) {
       if (!fits(core[i], 'x')) continue;
-      const size_t nibble = hex_.find(core[i]);
+      const size_t nibble = hex.find(core[i]);
       if (nibble == kNone) {
         return BadCharacter(value, OffsetIn(value, core) + i,
-                            uppercase_ ? "is in lower case, but uppercase is set"
-                                       : "is in upper case, but uppercase is not set",
+                            "is not in the case of the first letter; mixed case needs normalize",
                             Reason::kWrongSpelling);
       }
       out[count++] = nibble;
@@ -112,7 +142,6 @@ class UuidFormat final : public Format {
   }
 
   bool uppercase_;
-  std::string_view hex_;
 };
 
 }  // namespace

@@ -20,6 +20,7 @@ size_t CountDigitLeaks(const Format& format, std::string value) {
     Ranked ranked;
     if (format.Split(Direction::kForward, value, ranked).has_value()) return;
     result = format.Join(Direction::kForward, value, ranked);
+    format.Mask(value);
   });
   EXPECT_TRUE(!format.IsConstantTime() || result.empty() || IsSecret(result)) << plaintext;
   return leaks;
@@ -36,6 +37,9 @@ TEST(FormatValgrindTest, DigitsDecideNoBranchOrAddress) {
       {"ssn", {}, {"123-45-6789", "900-70-1234", "12345678", "123456789.0"}},
       {"ssn", {.keep_last = 4}, {"123-45-6789", "900-70-1234", "123-45-0000"}},
       {"card", {}, {"4242 4242 4242 4242", "620000000001", "4.11111E+15"}},
+      {"card",
+       {.keep_first = 0, .keep_last = 1},
+       {"4242424242424242", "\u200E4242\u00A0424242424242"}},
       {"card",
        {.eight_digit_bin = true, .fail_luhn = true},
        {"4242424242424242", "4242424242424243"}},

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <string>
 
-#include "core/aes/slowness.h"
 #include "core/base/status_macros.h"
 #include "core/cache/ladder.h"
 #include "core/fastprp/constant_time/constant_time_prp.h"
@@ -56,17 +55,20 @@ double CostNs(const FastPrp& prp, bool constant_time) {
 }  // namespace
 
 std::string_view EngineName(Engine engine) {
-  constexpr std::string_view kNames[] = {"fastprp", "ff1", "nist-ff1"};
+  constexpr std::string_view kNames[] = {"fastprp", "ff1", "nist-ff1", "aes-siv", "shift"};
   return kNames[static_cast<int>(engine)];
 }
 
 MaybeError Permutation::CheckDomain(Engine engine, const Natural& n, bool constant_time) {
+  if (engine == Engine::kAesSiv || engine == Engine::kShift) return std::nullopt;
   if (engine == Engine::kFastPrp && n > FastPrp::kMaxDomain) {
-    return ValueError{Reason::kUnsupportedDomain, "FastPRP takes at most 2^36 candidates"};
+    return ValueError{Reason::kUnsupportedDomain,
+                      "FastPRP takes at most 2^36 candidates; the engine ff1 takes more"};
   }
   if (engine != Engine::kFastPrp && n < Ff1::kMinDomain) {
-    return ValueError{Reason::kUnsupportedDomain,
-                      "FF1 is not allowed on fewer than a million candidates"};
+    return ValueError{
+        Reason::kUnsupportedDomain,
+        "FF1 is not allowed on fewer than a million candidates; the engine fastprp takes them"};
   }
   if (constant_time && (engine == Engine::kNistFf1 || !n.is_word())) {
     return ValueError{Reason::kConstantTimeUnavailable,
@@ -83,10 +85,10 @@ absl::Status Permuter::Apply(const Permutation& permutation, std::span<uint64_t>
                              Progress& progress, Allowance& allowance) {
   if (progress.done == ranks.size()) return absl::OkStatus();
   const bool constant_time = permutation.constant_time;
-  RIFFLE_RETURN_IF_ERROR(allowance.Spend(kKeySetUpNs * AesSlowness()));
+  RIFFLE_RETURN_IF_ERROR(allowance.Spend(kKeySetUpNs));
   if (permutation.engine != Engine::kFastPrp) {
-    RIFFLE_RETURN_IF_ERROR(allowance.Spend(
-        (constant_time ? kFf1PaddedWordNs : kFf1WordNs) * AesSlowness(), ranks.size()));
+    RIFFLE_RETURN_IF_ERROR(
+        allowance.Spend(constant_time ? kFf1PaddedWordNs : kFf1WordNs, ranks.size()));
     RIFFLE_RETURN_IF_ERROR(ApplyFf1(permutation, ranks));
   } else if (caches_ != nullptr && permutation.domain->is_shared) {
     RIFFLE_RETURN_IF_ERROR(ApplyWithCache(permutation, ranks, progress, allowance));
@@ -110,7 +112,7 @@ absl::Status Permuter::ApplyToOne(const Permutation& permutation, Natural& rank,
     rank = word;
     return absl::OkStatus();
   }
-  RIFFLE_RETURN_IF_ERROR(allowance.Spend(20e3 + 40.0 * n.BitLength() * AesSlowness()));
+  RIFFLE_RETURN_IF_ERROR(allowance.Spend(20e3 + 40.0 * n.BitLength()));
   if (permutation.engine == Engine::kNistFf1) {
     RIFFLE_ASSIGN_OR_RETURN(const Ff1 ff1, MakeNistFf1(permutation));
     rank = ff1.Apply(direction_, rank);

@@ -21,9 +21,12 @@ enum class Engine {
   kFastPrp,
   kFf1,      // Under a derived key, in radix 2, with cycle walking.
   kNistFf1,  // Under an imported key, as any other FF1 library does it.
+  // These two follow from a profile's format, and no Permutation has them.
+  kAesSiv,
+  kShift,
 };
 
-// EngineName returns "fastprp", "ff1" or "nist-ff1".
+// EngineName returns "fastprp", "ff1", "nist-ff1", "aes-siv" or "shift".
 std::string_view EngineName(Engine engine);
 
 inline constexpr size_t kMaxTweakBytes = 1024;

@@ -27,6 +27,17 @@ absl::StatusOr<KeyDeriver> FingerprintDeriver(const KeyVersion& key) {
 
 }  // namespace
 
+Profile::Profile(ProfileSettings settings)
+    : settings_(std::move(settings)),
+      steps_(format().LaterSteps()),
+      normalizes_(format().Normalizes()),
+      keep_values_(format().KeepValues()),
+      fixed_engine_(settings_.engine) {
+  steps_.insert(steps_.begin(), &format());
+  if (format().SealedPad() > 0) fixed_engine_ = Engine::kAesSiv;
+  if (format().ShiftDays() > 0) fixed_engine_ = Engine::kShift;
+}
+
 absl::StatusOr<Profile> Profile::Create(ProfileSettings settings, const Keyring& keyring) {
   RIFFLE_RETURN_IF_ERROR(WithContext("name", CheckName(settings.name)));
   if (settings.scope.empty()) settings.scope = settings.name;
@@ -49,6 +60,13 @@ absl::StatusOr<Profile> Profile::Create(ProfileSettings settings, const Keyring&
 }
 
 absl::Status Profile::CheckEngine(KeyType key_type) const {
+  if (settings_.engine.has_value() && settings_.engine != fixed_engine_) {
+    return absl::InvalidArgumentError("engine cannot be set with the format sealed or shift_days");
+  }
+  if (fixed_engine_ == Engine::kShift && !settings_.takes_tweak) {
+    return absl::InvalidArgumentError(
+        "shift_days needs takes_tweak: true, as the tweak names whose dates move together");
+  }
   const bool is_nist = settings_.engine == Engine::kNistFf1;
   if (is_nist != (key_type == KeyType::kRawFf1)) {
     return absl::InvalidArgumentError("engine nist-ff1 and a key of type raw-ff1 go only together");
@@ -62,7 +80,8 @@ absl::Status Profile::CheckEngine(KeyType key_type) const {
   if (settings_.constant_time && (is_nist || !format().IsConstantTime())) {
     return absl::InvalidArgumentError(
         absl::StrCat("constant_time is not available with ",
-                     is_nist ? "engine nist-ff1" : "this format and its options"));
+                     is_nist ? "engine nist-ff1" : "this format and its options",
+                     "; only digits, ssn and card have it, without normalize or keep_values"));
   }
   return absl::OkStatus();
 }
@@ -104,7 +123,7 @@ absl::StatusOr<const Profile::Version*> Profile::FindVersion(uint32_t number) co
 }
 
 Engine Profile::EngineFor(const Domain& domain) const {
-  if (settings_.engine.has_value()) return *settings_.engine;
+  if (fixed_engine_.has_value()) return *fixed_engine_;
   const bool shares_one_cache = domain.is_shared && !settings_.takes_tweak;
   return domain.n <= (shares_one_cache ? kFastPrpIfShared : kAlwaysFastPrp) ? Engine::kFastPrp
                                                                             : Engine::kFf1;

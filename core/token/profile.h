@@ -1,9 +1,11 @@
 #ifndef RIFFLE_CORE_TOKEN_PROFILE_H_
 #define RIFFLE_CORE_TOKEN_PROFILE_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -53,6 +55,15 @@ class Profile {
   const ProfileSettings& settings() const { return settings_; }
   const std::vector<Version>& versions() const { return versions_; }
 
+  // The format, and then its later steps.
+  std::span<const Ranking* const> steps() const { return steps_; }
+  bool is_sealed() const { return fixed_engine_ == Engine::kAesSiv; }
+  bool normalizes() const { return normalizes_; }
+  // Keeps returns whether `value` is one of keep_values.
+  bool Keeps(std::string_view value) const {
+    return !keep_values_.empty() && std::ranges::binary_search(keep_values_, value);
+  }
+
   // FindVersion returns version `number`, or the profile's own for 0, in any state.
   absl::StatusOr<const Version*> FindVersion(uint32_t number) const;
 
@@ -73,13 +84,19 @@ class Profile {
     CacheName name;
   };
 
-  explicit Profile(ProfileSettings settings) : settings_(std::move(settings)) {}
+  explicit Profile(ProfileSettings settings);
 
   absl::Status CheckEngine(KeyType key_type) const;
   absl::Status FindWarmDomains();
   absl::StatusOr<std::string> Fingerprint(const KeyVersion& key) const;
 
   ProfileSettings settings_;
+  // What every value would otherwise ask of the format.
+  std::vector<const Ranking*> steps_;
+  bool normalizes_;
+  std::span<const std::string> keep_values_;
+  std::optional<Engine> fixed_engine_;
+
   std::vector<Version> versions_;
   std::vector<Domain> warm_;
   // For the profile's own key version, which most calls use.

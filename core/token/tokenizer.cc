@@ -6,6 +6,8 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
+#include "core/token/date_shift.h"
+#include "core/token/sealing.h"
 
 namespace riffle {
 namespace {
@@ -14,10 +16,28 @@ ValueError TooLong(std::string_view what, size_t limit) {
   return {Reason::kTooLong, absl::StrCat("the ", what, " is over the limit of ", limit, " bytes")};
 }
 
-MaybeError CheckInput(const TokenInput& input, bool constant_time) {
+// What the format cannot take as a value, something else can.
+ValueError WithAdvice(const Profile& profile, Direction direction, ValueError error) {
+  if (direction == Direction::kForward && error.reason != Reason::kInvalidUtf8 &&
+      !profile.is_sealed()) {
+    error.message += error.reason == Reason::kTooLong
+                         ? " (the format sealed takes 65,536 bytes)"
+                         : " (the format sealed takes any text; keep_values passes a placeholder)";
+  }
+  return error;
+}
+
+MaybeError CheckSize(const Profile& profile, Direction direction, std::string_view value) {
+  if (value.empty()) return ValueError{Reason::kEmptyValue, "the value is empty"};
+  if (value.size() <= Format::kMaxValueBytes) return std::nullopt;
+  const size_t limit = profile.format().MaxBytes(direction);
+  if (value.size() <= limit) return std::nullopt;
+  return WithAdvice(profile, direction, TooLong("value", limit));
+}
+
+MaybeError CheckInput(const TokenInput& input, Direction direction, bool constant_time) {
   const Profile& profile = *input.profile;
-  if (input.value.empty()) return ValueError{Reason::kEmptyValue, "the value is empty"};
-  if (input.value.size() > Format::kMaxValueBytes) return TooLong("value", Format::kMaxValueBytes);
+  if (MaybeError error = CheckSize(profile, direction, input.value)) return error;
   if (input.tweak.size() > kMaxTweakBytes) return TooLong("tweak", kMaxTweakBytes);
   if (profile.settings().takes_tweak && input.tweak.empty()) {
     return ValueError{Reason::kMissingTweak,
@@ -29,7 +49,9 @@ MaybeError CheckInput(const TokenInput& input, bool constant_time) {
   }
   if (constant_time && !profile.format().IsConstantTime()) {
     return ValueError{Reason::kConstantTimeUnavailable,
-                      absl::StrCat("profile ", profile.name(), " has no constant-time mode")};
+                      absl::StrCat("profile ", profile.name(),
+                                   " has no constant-time mode; only digits, ssn and card have it, "
+                                   "without normalize or keep_values")};
   }
   return std::nullopt;
 }
@@ -53,48 +75,160 @@ absl::Status Tokenizer::Run(Allowance& allowance) {
   for (; !groups_.empty(); groups_.pop_front()) {
     RIFFLE_RETURN_IF_ERROR(Finish(groups_.front(), allowance));
   }
-  return absl::OkStatus();
-}
-
-MaybeError Tokenizer::Split(const TokenInput& input, Ranked& ranked, std::string_view& tweak) {
-  const Profile& profile = *input.profile;
-  if (MaybeError error = CheckInput(input, IsConstantTime(input))) return error;
-  if (profile.settings().hex_tweak) {
-    if (!absl::HexStringToBytes(input.tweak, &decoded_tweak_)) {
-      return ValueError{Reason::kUnexpectedTweak, "the tweak is not hex"};
-    }
-    tweak = decoded_tweak_;
+  for (; !walkers_.empty(); walkers_.pop_back()) {
+    RIFFLE_RETURN_IF_ERROR(Transform(walkers_.back(), false, allowance));
   }
-  if (MaybeError error = profile.format().Split(direction_, input.value, ranked)) return error;
-  return Permutation::CheckDomain(profile.EngineFor(ranked.domain), ranked.domain.n,
-                                  IsConstantTime(input));
+  return absl::OkStatus();
 }
 
 // Puts a value in its group, or finishes it if it has none or is the only input.
 absl::Status Tokenizer::Start(size_t index, Allowance& allowance) {
-  const TokenInput& input = inputs_[index];
+  TokenInput& input = inputs_[index];
   TokenOutput& output = outputs_[index];
-  const size_t bytes = std::min(input.value.size(), Format::kMaxValueBytes);
-  RIFFLE_RETURN_IF_ERROR(
-      allowance.Spend(input.profile->format().CostNs(static_cast<double>(bytes))));
-  Ranked& ranked = ranked_;
-  ranked.Clear();
-  std::string_view tweak = input.tweak;
-  output.error = Split(input, ranked, tweak);
+  const Profile& profile = *input.profile;
+  output.error = CheckInput(input, direction_, IsConstantTime(input));
+  const size_t bytes = output.error.has_value() ? 0 : input.value.size();
+  RIFFLE_RETURN_IF_ERROR(allowance.Spend(profile.format().CostNs(static_cast<double>(bytes))));
+  if (!output.error.has_value() && profile.normalizes() && direction_ == Direction::kForward &&
+      !profile.Keeps(input.value)) {
+    output.error = Normalize(input);
+  }
   if (output.error.has_value()) return absl::OkStatus();
-  output.engine = input.profile->EngineFor(ranked.domain);
-  if (inputs_.size() > 1 && ranked.domain.is_shared && ranked.domain.n.is_word()) {
-    Group& group = GroupFor(input, ranked, tweak);
-    group.indexes.push_back(index);
-    group.ranks.push_back(ranked.rank.word());
+  if (profile.Keeps(input.value)) {
+    output.value = input.value;
     return absl::OkStatus();
   }
-  // Kept characters rarely repeat, and comparing them would reveal when they do.
-  RIFFLE_RETURN_IF_ERROR(permuter_.ApplyToOne(
-      input.profile->PermutationFor(*input.key, ranked.domain, tweak, IsConstantTime(input)),
-      ranked.rank, allowance));
-  output.value = input.profile->format().Join(direction_, input.value, ranked);
+  return Transform(index, inputs_.size() > 1, allowance);
+}
+
+MaybeError Tokenizer::Normalize(TokenInput& input) {
+  const Profile& profile = *input.profile;
+  std::string normal;
+  if (MaybeError error = profile.format().Normalize(input.value, normal)) {
+    return WithAdvice(profile, direction_, *std::move(error));
+  }
+  if (normal != input.value) input.value = normalized_.emplace_back(std::move(normal));
+  return CheckSize(profile, direction_, input.value);
+}
+
+// After a stop for want of effort, this starts over from the input.
+absl::Status Tokenizer::Transform(size_t index, bool may_group, Allowance& allowance) {
+  const TokenInput& input = inputs_[index];
+  TokenOutput& output = outputs_[index];
+  const Profile& profile = *input.profile;
+  std::string_view tweak = input.tweak;
+  if (profile.settings().hex_tweak) {
+    if (!absl::HexStringToBytes(input.tweak, &decoded_tweak_)) {
+      output.error = {Reason::kUnexpectedTweak, "the tweak is not hex"};
+      return absl::OkStatus();
+    }
+    tweak = decoded_tweak_;
+  }
+  if (profile.steps().size() > 1) {
+    output.value = input.value;
+    RIFFLE_RETURN_IF_ERROR(RunSteps(index, tweak, allowance));
+  } else {
+    output.error = Split(index, profile.format(), input.value);
+    if (output.error.has_value()) return absl::OkStatus();
+    // Kept characters rarely repeat, and comparing them would reveal when they do.
+    if (may_group && ranked_.domain.is_shared && ranked_.domain.n.is_word() &&
+        output.engine != Engine::kShift) {
+      Group& group = GroupFor(input, ranked_, tweak);
+      group.indexes.push_back(index);
+      group.ranks.push_back(ranked_.rank.word());
+      return absl::OkStatus();
+    }
+    RIFFLE_RETURN_IF_ERROR(Replace(index, profile.format(), input.value, tweak, allowance));
+  }
+  while (!output.error.has_value() && profile.Keeps(output.value)) {
+    if (output.engine == Engine::kShift) {
+      output.error = {Reason::kOutOfRange,
+                      "the shifted date is one of keep_values, and skipping it would change an "
+                      "interval; list only dates that are far from real ones"};
+    } else {
+      RIFFLE_RETURN_IF_ERROR(RunSteps(index, tweak, allowance));
+    }
+  }
+  CheckRestored(index);
   return absl::OkStatus();
+}
+
+// Takes the output's value through each of the profile's steps.
+absl::Status Tokenizer::RunSteps(size_t index, std::string_view tweak, Allowance& allowance) {
+  TokenOutput& output = outputs_[index];
+  const std::span<const Ranking* const> steps = inputs_[index].profile->steps();
+  for (size_t i = 0; i < steps.size() && !output.error.has_value(); ++i) {
+    const Ranking& step = *steps[direction_ == Direction::kForward ? i : steps.size() - 1 - i];
+    output.error = Split(index, step, output.value);
+    if (output.error.has_value() || (&step != steps[0] && ranked_.domain.n == 1)) continue;
+    RIFFLE_RETURN_IF_ERROR(Replace(index, step, output.value, tweak, allowance));
+  }
+  return absl::OkStatus();
+}
+
+// Sets `ranked_`, and for the first step the output's engine.
+MaybeError Tokenizer::Split(size_t index, const Ranking& step, std::string_view text) {
+  const Profile& profile = *inputs_[index].profile;
+  const bool constant_time = IsConstantTime(inputs_[index]);
+  ranked_.Clear();
+  if (MaybeError error = step.Split(direction_, text, ranked_)) {
+    return WithAdvice(profile, direction_, *std::move(error));
+  }
+  if (constant_time && ranked_.took_variable_time) {
+    return ValueError{Reason::kConstantTimeUnavailable,
+                      "constant-time mode reads only the digits 0 to 9 of ASCII"};
+  }
+  const bool is_first = &step == &profile.format();
+  if (!is_first && ranked_.domain.n == 1) return std::nullopt;
+  const Engine engine = profile.EngineFor(ranked_.domain);
+  MaybeError error = Permutation::CheckDomain(engine, ranked_.domain.n, constant_time);
+  if (is_first && !error.has_value()) outputs_[index].engine = engine;
+  return error;
+}
+
+// Sets the output's value to what takes the place of `text`, which Split has just ranked.
+absl::Status Tokenizer::Replace(size_t index, const Ranking& step, std::string_view text,
+                                std::string_view tweak, Allowance& allowance) {
+  const TokenInput& input = inputs_[index];
+  TokenOutput& output = outputs_[index];
+  const Profile& profile = *input.profile;
+  const std::string_view scope = profile.settings().scope;
+  if (output.engine == Engine::kAesSiv) {
+    const Sealing sealing = {input.key, scope, tweak, profile.format().SealedPad()};
+    if (direction_ == Direction::kForward) {
+      output.value = sealing.Seal(text);
+    } else {
+      output.error = sealing.Open(text, output.value);
+    }
+    return absl::OkStatus();
+  }
+  if (output.engine == Engine::kShift) {
+    ranked_.rank = DateShift{input.key, scope, tweak, profile.format().ShiftDays()}.Apply(
+        direction_, ranked_.rank.word(), ranked_.domain.n.word());
+  } else {
+    const Permutation permutation =
+        profile.PermutationFor(*input.key, ranked_.domain, tweak, IsConstantTime(input));
+    do {
+      RIFFLE_RETURN_IF_ERROR(permuter_.ApplyToOne(permutation, ranked_.rank, allowance));
+    } while (step.Skips(text, ranked_));
+  }
+  output.value = step.Join(direction_, text, ranked_);
+  return absl::OkStatus();
+}
+
+// A profile that normalizes gave no token for a value in another spelling.
+void Tokenizer::CheckRestored(size_t index) {
+  const Profile& profile = *inputs_[index].profile;
+  TokenOutput& output = outputs_[index];
+  if (profile.normalizes() && direction_ == Direction::kInverse && !output.error.has_value()) {
+    std::string normal;
+    if (profile.format().Normalize(output.value, normal).has_value() || normal != output.value) {
+      output.error = {Reason::kWrongSpelling,
+                      "this is no token of a profile with normalize; Detokenize needs a token "
+                      "exactly as Tokenize spelled it"};
+    }
+  }
+  if (output.error.has_value()) output.value.clear();
 }
 
 Tokenizer::Group& Tokenizer::GroupFor(const TokenInput& input, const Ranked& ranked,
@@ -123,11 +257,18 @@ absl::Status Tokenizer::Finish(Group& group, Allowance& allowance) {
       permuter_.Apply(first.profile->PermutationFor(*first.key, group.ranked.domain, group.tweak,
                                                     IsConstantTime(first)),
                       group.ranks, group.progress, allowance));
+  const Format& format = first.profile->format();
   for (size_t i = 0; i < group.indexes.size(); ++i) {
     const uint32_t index = group.indexes[i];
     group.ranked.rank = group.ranks[i];
-    outputs_[index].value =
-        first.profile->format().Join(direction_, inputs_[index].value, group.ranked);
+    std::string& result = outputs_[index].value;
+    const bool is_skipped = format.Skips(inputs_[index].value, group.ranked);
+    if (!is_skipped) result = format.Join(direction_, inputs_[index].value, group.ranked);
+    if (is_skipped || first.profile->Keeps(result)) {
+      walkers_.push_back(index);
+    } else if (first.profile->normalizes()) {
+      CheckRestored(index);
+    }
   }
   return absl::OkStatus();
 }

@@ -41,7 +41,8 @@ struct TokenOutput {
 };
 
 // Takes one batch through split, rank, permute, unrank and join. Values that
-// share a permutation go through it together. Not thread-safe.
+// share a permutation go through it together. A result that is skipped, or is one of
+// keep_values, goes through again: it *walks the cycle*. Not thread-safe.
 class Tokenizer {
  public:
   // All that `inputs` refer to must outlive the tokenizer. `caches` may be null.
@@ -73,10 +74,17 @@ class Tokenizer {
   bool IsConstantTime(const TokenInput& input) const {
     return constant_time_ || input.profile->settings().constant_time;
   }
-  MaybeError Split(const TokenInput& input, Ranked& ranked, std::string_view& tweak);
   absl::Status Start(size_t index, Allowance& allowance);
+  MaybeError Normalize(TokenInput& input);
+  // These three leave a bad value's error in its output, and fail only as Run does.
+  absl::Status Transform(size_t index, bool may_group, Allowance& allowance);
+  absl::Status RunSteps(size_t index, std::string_view tweak, Allowance& allowance);
+  absl::Status Replace(size_t index, const Ranking& step, std::string_view text,
+                       std::string_view tweak, Allowance& allowance);
+  MaybeError Split(size_t index, const Ranking& step, std::string_view text);
   Group& GroupFor(const TokenInput& input, const Ranked& ranked, std::string_view tweak);
   absl::Status Finish(Group& group, Allowance& allowance);
+  void CheckRestored(size_t index);
 
   Direction direction_;
   bool constant_time_;
@@ -89,6 +97,10 @@ class Tokenizer {
   // Unlike a deque, an empty list allocates nothing.
   std::list<Group> groups_;
   absl::flat_hash_map<GroupKey, Group*> groups_by_key_;
+  // The inputs that need more than the one permutation that their group gave them.
+  std::vector<uint32_t> walkers_;
+  // What `inputs_` refer to once they are normalized.
+  std::list<std::string> normalized_;
   std::string decoded_tweak_;
 };
 

@@ -49,7 +49,9 @@ absl::StatusOr<Grant> GrantFrom(const v1::GrantConfig& entry, const v1::Config& 
                                 const Keyring& keyring) {
   Grant grant = {.profiles = {entry.profiles().begin(), entry.profiles().end()},
                  .keys = {entry.keys().begin(), entry.keys().end()}};
-  if (entry.has_reveal_last()) grant.reveal_last = entry.reveal_last();
+  grant.reveal_mask = entry.reveal_mask();
+  // A year and the last four characters would make a whole date.
+  if (entry.has_reveal_last() || grant.reveal_mask) grant.reveal_last = entry.reveal_last();
   if (entry.operations().empty()) return absl::InvalidArgumentError("a grant needs operations");
   for (const std::string& name : entry.operations()) {
     RIFFLE_RETURN_IF_ERROR(AddOperations(name, grant.operations));
@@ -118,11 +120,12 @@ bool Caller::MayOn(OperationSet operations, std::string_view name) const {
   });
 }
 
-bool Caller::MayReveal(std::string_view profile, uint32_t characters) const {
+bool Caller::MayReveal(std::string_view profile, uint32_t characters, bool format_mask) const {
   return MayOn({Operation::kDetokenize}, profile) ||
          std::ranges::any_of(grants, [&](const Grant& grant) {
            return grant.operations.Overlaps({Operation::kReveal}) &&
-                  Covers(grant.profiles, profile) && characters <= grant.reveal_last;
+                  Covers(grant.profiles, profile) && characters <= grant.reveal_last &&
+                  (grant.reveal_mask || !format_mask);
          });
 }
 

@@ -66,6 +66,7 @@ struct Grant {
   std::vector<std::string> profiles;
   std::vector<std::string> keys;
   uint32_t reveal_last = 4;
+  bool reveal_mask = false;
 };
 
 struct Quota {
@@ -79,8 +80,8 @@ struct Caller {
   bool May(OperationSet operations) const;
   // `operations` are all on profiles, or all on keys.
   bool MayOn(OperationSet operations, std::string_view name) const;
-  // Whoever may detokenize may reveal any number of characters.
-  bool MayReveal(std::string_view profile, uint32_t characters) const;
+  // Whoever may detokenize may reveal any number of characters, and the format's mask.
+  bool MayReveal(std::string_view profile, uint32_t characters, bool format_mask) const;
 
   std::string name;
   std::vector<Grant> grants;

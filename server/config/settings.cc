@@ -122,13 +122,9 @@ absl::StatusOr<uint64_t> ParseSize(std::string_view text) {
   return number << shift;
 }
 
-bool ConsumeUnixScheme(std::string_view& address) {
-  return absl::ConsumePrefix(&address, "unix://") || absl::ConsumePrefix(&address, "unix:");
-}
-
 absl::StatusOr<Address> Address::Parse(std::string_view text) {
   Address address;
-  if (ConsumeUnixScheme(text)) {
+  if (absl::ConsumePrefix(&text, "unix://") || absl::ConsumePrefix(&text, "unix:")) {
     address.path = text;
     if (text.empty() || text.size() >= sizeof(sockaddr_un::sun_path)) {
       return absl::InvalidArgumentError(

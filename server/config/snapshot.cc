@@ -10,7 +10,7 @@
 #include "core/base/status_macros.h"
 #include "core/format/registry.h"
 #include "riffle/v1/config.pb.h"
-#include "server/keys/keyring_store.h"
+#include "server/config/config_file.h"
 
 namespace riffle::server {
 namespace {
@@ -21,8 +21,15 @@ FormatOptions OptionsFrom(const v1::ProfileConfig& config) {
   ForEachSetting(options, [&]<typename T>(const char* name, std::optional<T>& setting) {
     const auto* field = v1::ProfileConfig::descriptor()->FindFieldByName(name);
     CHECK(field != nullptr) << "config.proto lacks the format option " << name;
-    if (!reflection.HasField(config, field)) return;
-    if constexpr (std::is_same_v<T, bool>) {
+    if (field->is_repeated() ? reflection.FieldSize(config, field) == 0
+                             : !reflection.HasField(config, field)) {
+      return;
+    }
+    if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+      const auto values = reflection.GetRepeatedFieldRef<std::string>(config, field);
+      setting.emplace();
+      for (int i = 0; i < values.size(); ++i) setting->push_back(values.Get(i));
+    } else if constexpr (std::is_same_v<T, bool>) {
       setting = reflection.GetBool(config, field);
     } else if constexpr (std::is_same_v<T, uint32_t>) {
       setting = reflection.GetUInt32(config, field);
@@ -84,7 +91,7 @@ absl::Status AddProfile(const v1::ProfileConfig& config, Snapshot& snapshot) {
 absl::StatusOr<Snapshot::Pointer> Snapshot::Load(const v1::Config& config) {
   auto snapshot = std::make_shared<Snapshot>();
   RIFFLE_ASSIGN_OR_RETURN(snapshot->settings, Settings::From(config));
-  RIFFLE_ASSIGN_OR_RETURN(snapshot->keyring, KeyringStore(config).Read());
+  RIFFLE_ASSIGN_OR_RETURN(snapshot->keyring, ReadKeyring(config));
   snapshot->constant_time = config.constant_time();
   for (const v1::ProfileConfig& profile : config.profiles()) {
     RIFFLE_RETURN_IF_ERROR(AddProfile(profile, *snapshot));

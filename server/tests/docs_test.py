@@ -77,6 +77,24 @@ def test_the_example_configuration_loads(site):
     assert site.start().address("mesh")
 
 
+def test_the_worked_tokens_of_the_formats(site):
+    profiles, cases = {}, []
+    for page in (ROOT / "docs").glob("*.md"):
+        for table in re.findall(
+            r"\| Profile \| Value \| Token \|\n.*\n((?:\|.*\n)+)", page.read_text()
+        ):
+            for settings, value, token in re.findall(
+                r"\|(?: `(.*)`)? \| `(.*)` \| `(.*)` \|", table
+            ):
+                if settings:
+                    profile = yaml.safe_load(settings) | {"warm": ["none"]}
+                    profiles[profile["name"]] = profile
+                cases.append(({"profile": profile["name"], "value": value}, token))
+    site.configure(profiles=list(profiles.values()))
+    items, tokens = zip(*cases, strict=True)
+    assert site.start().client.values("Tokenize", (), items=items) == list(tokens)
+
+
 def test_links_between_pages_lead_somewhere():
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
         for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):

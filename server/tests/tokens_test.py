@@ -38,11 +38,8 @@ def test_every_format_option_of_the_configuration_reaches_the_format(site):
     assert options
     for kind, name in options:
         value = {"bool": False, "string": ""}.get(kind, 0)
-        site.configure(
-            profiles=[
-                {"name": "a", "format": "ssn" if name == "uppercase" else "uuid", name: value}
-            ]
-        )
+        other = "digits" if name in ("uppercase", "normalize") else "uuid"
+        site.configure(profiles=[{"name": "a", "format": other, name: value}])
         assert name in site.refusal()
 
 

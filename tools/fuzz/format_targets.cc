@@ -11,13 +11,14 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "core/format/registry.h"
+#include "core/token/tokenizer.h"
 #include "tools/fuzz/targets.h"
 
 namespace riffle::fuzz {
 namespace {
 
 // With no slack after it, so that AddressSanitizer sees a read past its end.
-MaybeError SplitAlone(const Format& format, Direction direction, std::string_view value,
+MaybeError SplitAlone(const Ranking& format, Direction direction, std::string_view value,
                       Ranked& out) {
   const std::vector<char> copy(value.begin(), value.end());
   return format.Split(direction, {copy.data(), copy.size()}, out);
@@ -36,14 +37,15 @@ void CheckTraits(const TokenTraits& traits, std::string_view value, std::string_
 }
 
 // Whichever candidate a permutation picks, the way back must give `value`.
-void CheckRoundTrips(const Format& format, Direction there, std::string_view value,
-                     const Ranked& ranked) {
+void CheckRoundTrips(const Ranking& format, const TokenTraits& traits, Direction there,
+                     std::string_view value, const Ranked& ranked) {
   const Direction back = there == Direction::kForward ? Direction::kInverse : Direction::kForward;
   const Natural& n = ranked.domain.n;
   CHECK(ranked.rank < n);
   const Natural scattered = (ranked.rank + 1) * std::hash<std::string_view>()(value) % n;
-  const TokenTraits traits = format.Traits();
+  CHECK(!format.Skips(value, ranked));
   for (const Natural& rank : {Natural(0), n - 1, scattered}) {
+    if (format.Skips(value, {ranked.domain, rank})) continue;
     const std::string result = format.Join(there, value, {ranked.domain, rank});
     CHECK(!result.empty() && result.size() <= Format::kMaxValueBytes) << result;
     CheckTraits(traits, value, result);
@@ -66,8 +68,27 @@ bool CheckValue(const Format& format, Direction direction, std::string_view valu
     CHECK_LE(error->position, value.size()) << error->message;
     return false;
   }
-  CheckRoundTrips(format, direction, value, ranked);
+  if (format.SealedPad() > 0) return true;
+  if (direction == Direction::kForward) format.Mask(value);
+  CheckRoundTrips(format, format.Traits(), direction, value, ranked);
+  for (const Ranking* step : format.LaterSteps()) {
+    Ranked part;
+    if (SplitAlone(*step, direction, value, part).has_value() || part.domain.n == 1) continue;
+    CheckRoundTrips(*step, format.Traits(), direction, value, part);
+  }
   return true;
+}
+
+// Detokenize refuses a result that is not its own normal form, so such a value would be lost.
+void CheckNormalForm(const Format& format, std::string_view value) {
+  std::string normal;
+  if (value.empty() || value.size() > Format::kMaxValueBytes || format.Normalize(value, normal) ||
+      !CheckValue(format, Direction::kForward, normal)) {
+    return;
+  }
+  std::string again;
+  CHECK(!format.Normalize(normal, again).has_value()) << normal;
+  CHECK_EQ(again, normal);
 }
 
 void CheckFormat(std::string_view name, const FormatOptions& options, std::string_view value) {
@@ -81,6 +102,7 @@ void CheckFormat(std::string_view name, const FormatOptions& options, std::strin
   CHECK(CheckValue(**format, Direction::kForward, example)) << example;
   CheckValue(**format, Direction::kForward, value);
   CheckValue(**format, Direction::kInverse, value);
+  if ((*format)->Normalizes()) CheckNormalForm(**format, value);
   (*format)->NamedDomain(value).IgnoreError();
 }
 
@@ -88,6 +110,8 @@ template <typename T>
 void Set(std::string_view text, std::optional<T>& setting) {
   if constexpr (std::is_same_v<T, std::string>) {
     setting = text;
+  } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+    setting = {std::string(text)};
   } else if constexpr (std::is_same_v<T, bool>) {
     setting = text == "1";
   } else if (T number; absl::SimpleAtoi(text, &number)) {
@@ -110,6 +134,25 @@ void FuzzFormats(std::string_view input) {
     });
   }
   CheckFormat(format, options, input);
+}
+
+void FuzzSealed(std::string_view input) {
+  static const Profile* const profile = [] {
+    static Keyring keyring;
+    CHECK_OK(keyring.Add(kDefaultKeyName, kDefaultKeyVersion, Secret(Keyring::kSecretBytes)));
+    return new Profile(
+        Profile::Create({"sealed", MakeFormat("sealed", {}).value()}, keyring).value());
+  }();
+  const auto apply = [](Direction direction, std::string_view text) {
+    Tokenizer tokenizer(direction, {{profile, profile->versions()[0].key, text, ""}}, nullptr);
+    Allowance allowance;
+    CHECK_OK(tokenizer.Run(allowance));
+    return tokenizer.outputs()[0].value;
+  };
+  const std::string token = apply(Direction::kForward, input);
+  CHECK(token.empty() || apply(Direction::kInverse, token) == input);
+  const std::string value = apply(Direction::kInverse, input);
+  CHECK(value.empty() || apply(Direction::kForward, value) == input);
 }
 
 void FuzzRegex(std::string_view input) {

@@ -30,6 +30,7 @@ constexpr Target kTargets[] = {
     {"json_lines", FuzzJsonLines},
     {"keyring", FuzzKeyring},
     {"regex", FuzzRegex},
+    {"sealed", FuzzSealed},
 };
 
 const Target* chosen = nullptr;

@@ -20,6 +20,8 @@ void FuzzFormats(std::string_view input);
 // A line with a pattern; then a value.
 void FuzzRegex(std::string_view input);
 void FuzzDatePattern(std::string_view input);
+// A value, which is tried as a token too.
+void FuzzSealed(std::string_view input);
 
 // A line of options, as name=value between tabs; then a file.
 void FuzzCsv(std::string_view input);

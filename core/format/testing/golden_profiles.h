@@ -20,6 +20,8 @@ struct GoldenProfile {
   struct Case {
     std::string value;
     std::string token;
+    // What the token restores to: the value, in its normal form if the profile has one.
+    std::string restored;
   };
 
   std::string name;
@@ -50,7 +52,8 @@ inline std::vector<GoldenProfile> LoadGoldenProfiles() {
     profile.options = ReadFormatOptions(node["options"]);
     profile.format = MakeFormat(node["format"].Scalar(), profile.options).value();
     for (const YAML::Node& pair : node["cases"]) {
-      profile.cases.push_back({pair["value"].Scalar(), pair["token"].Scalar()});
+      profile.cases.push_back({pair["value"].Scalar(), pair["token"].Scalar(),
+                               pair[pair["restored"] ? "restored" : "value"].Scalar()});
     }
   }
   return profiles;

@@ -1,6 +1,8 @@
 #include "core/format/testing/validators.h"
 
 #include <arpa/inet.h>
+#include <unicode/uchar.h>
+#include <unicode/uscript.h>
 
 #include <algorithm>
 #include <array>
@@ -50,22 +52,27 @@ bool AgreeOn(Text pattern, Text a, Text b) { return Matches(a, pattern) == Match
 
 bool PhoneStaysValid(Text value, Text token) {
   const auto bare = [](Text text) {
-    return absl::StrReplaceAll(text,
-                               {{" ", ""}, {"-", ""}, {".", ""}, {"(", ""}, {")", ""}, {"/", ""}});
+    return absl::StrReplaceAll(text, {{" ", ""},
+                                      {"-", ""},
+                                      {".", ""},
+                                      {"(", ""},
+                                      {")", ""},
+                                      {"/", ""},
+                                      {"tel:", ""},
+                                      {"TEL:", ""}});
   };
   return std::ranges::all_of(
-      std::array{R"((\+?1|001)?([2-9](?!11)\d\d){2}\d{4}([xXeE].*)?)", R"([2-9](?!11)\d{6})",
+      std::array{R"((\+?1|001)?([2-9](?!11)\d\d){2}\d{4}([xXeE#,;].*)?)", R"([2-9](?!11)\d{6})",
                  R"(\+[1-9]\d{6,14})", R"(0[1-9].*)", R"(00[1-9].*)", R"(\+44[1-9].*)",
                  R"(\+353.*)"},
       [&](const char* pattern) { return AgreeOn(pattern, bare(value), bare(token)); });
 }
 
-// HTML's rule for an email input, with any letter beyond ASCII, and RFC 5322's on dots.
+// HTML's rule for an email input, with any letter beyond ASCII.
 bool IsEmail(Text text) {
-  const std::string letter = "A-Za-z0-9\u00AA-\U0002FFFF";
-  const std::string atom = "[" + letter + "!#$%&'*+/=?^_`{|}~-]+";
+  const std::string letter = "A-Za-z0-9\u00AA-\U000E01EF";
   const std::string label = "[" + letter + "]([" + letter + "-]{0,61}[" + letter + "])?";
-  return Matches(text, atom + "(\\." + atom + ")*@" + label + "(\\." + label + ")*");
+  return Matches(text, "[" + letter + ".!#$%&'*+/=?^_`{|}~-]+@" + label + "(\\." + label + ")*");
 }
 
 // Returns the date as YYYY-MM-DD if the C library reads it and finds it in the calendar.
@@ -100,17 +107,24 @@ bool DateStaysValid(const FormatOptions& options, Text value, Text token) {
          (!options.keep_year || date->starts_with(ReadDate(options, value).value().substr(0, 4)));
 }
 
-// The Unicode blocks of one script have one name.
-std::string_view ScriptOf(wchar_t code) {
-  static const std::map<wchar_t, std::string_view> blocks = {
-      {0x0000, "ASCII"},    {0x0080, "Latin"},      {0x02B0, ""},       {0x0370, "Greek"},
-      {0x0400, "Cyrillic"}, {0x0530, ""},           {0x0590, "Hebrew"}, {0x0600, "Arabic"},
-      {0x0700, ""},         {0x0900, "Devanagari"}, {0x0980, ""},       {0x1E00, "Latin"},
-      {0x1F00, ""},         {0x3005, "Han"},        {0x3006, ""},       {0x3040, "Hiragana"},
-      {0x30A0, "Katakana"}, {0x3100, ""},           {0x3400, "Han"},    {0xA000, ""},
-      {0xAC00, "Hangul"},   {0xD7B0, ""},           {0xF900, "Han"},    {0xFB00, ""},
-      {0x20000, "Han"}};
-  return std::prev(blocks.upper_bound(code))->second;
+// Marks and signs that several scripts share go with any.
+bool HaveOneScript(wchar_t a, wchar_t b) {
+  UErrorCode status = U_ZERO_ERROR;
+  const UScriptCode first = uscript_getScript(a, &status);
+  const UScriptCode second = uscript_getScript(b, &status);
+  return (a < 0x80) == (b < 0x80) &&
+         (first == second || std::min(first, second) <= USCRIPT_INHERITED);
+}
+
+bool TimestampStaysValid(const FormatOptions& options, Text value, Text token) {
+  const auto date = [](Text text) {
+    const std::string digits = Alphanumerics(text);
+    return absl::StrCat(digits.substr(0, 4), "-", digits.substr(4, 2), "-", digits.substr(6, 2));
+  };
+  const std::string time =
+      R"(\d{4}-?\d\d-?\d\d([Tt ]([01]\d|2[0-3]):?[0-5]\d(:?[0-5]\d)?(\D.*)?)?)";
+  return Shape(value) == Shape(token) && Matches(token, time) &&
+         DateStaysValid(options, date(value), date(token));
 }
 
 // Returns the address's bits as 0s and 1s, or nothing if the C library refuses it.
@@ -135,6 +149,77 @@ bool AddressStaysValid(int family, const FormatOptions& options, Text value, Tex
   };
   return !bits(token).empty() &&
          bits(token).starts_with(bits(value).substr(0, options.keep_prefix_bits.value_or(0)));
+}
+
+bool EndpointStaysValid(Text value, Text token) {
+  const std::regex parts(R"((\[?)([0-9.]+(?=$|/|:\d+$)|[0-9a-f:.]+)([^/]*)(?:/(\d+))?)");
+  std::smatch before;
+  std::smatch after;
+  if (!std::regex_match(value, before, parts) || !std::regex_match(token, after, parts))
+    return false;
+  const int family = before.str(2).find(':') == std::string::npos ? AF_INET : AF_INET6;
+  const auto is_network = [&](const std::smatch& match) {
+    const size_t length = match[4].matched ? std::stoi(match[4]) : 128;
+    return AddressBits(family, match[2]).find('1', length) == std::string::npos;
+  };
+  return !AddressBits(family, after[2]).empty() && before[1] == after[1] && before[3] == after[3] &&
+         before[4] == after[4] && is_network(before) == is_network(after);
+}
+
+// Each whole number's weighted sum, where the format computes its check from the body.
+bool IsNationalId(Text scheme, Text text) {
+  const std::string id = Alphanumerics(text);
+  const auto sum = [&](const std::vector<int>& weights) {
+    int total = 0;
+    for (size_t i = 0; i < weights.size(); ++i) total += weights[i] * (id.at(i) - '0');
+    return total;
+  };
+  const auto is_brazilian = [&](std::vector<int> weights) {
+    const auto fits = [&] { return sum(weights) * 10 % 11 % 10 == id.at(weights.size()) - '0'; };
+    const bool second_fits = fits();
+    weights.erase(weights.begin());
+    return second_fits && fits();
+  };
+  if (scheme == "br_cpf") return is_brazilian({11, 10, 9, 8, 7, 6, 5, 4, 3, 2});
+  if (scheme == "br_cnpj") return is_brazilian({6, 5, 4, 3, 2, 9, 8, 7, 6, 5, 4, 3, 2});
+  if (scheme == "nl_bsn") return sum({9, 8, 7, 6, 5, 4, 3, 2, -1}) % 11 == 0;
+  if (scheme == "gb_nhs") return sum({10, 9, 8, 7, 6, 5, 4, 3, 2, 1}) % 11 == 0;
+  if (scheme == "ca_sin") return PassesLuhn(id);
+  if (scheme == "pl_pesel") {
+    return sum({1, 3, 7, 9, 1, 3, 7, 9, 1, 3, 1}) % 10 == 0 &&
+           Matches(id, R"(\d\d([02468][1-9]|[13579][012])(0[1-9]|[12]\d|3[01])\d{5})");
+  }
+  if (scheme == "se_personnummer") {
+    return PassesLuhn(id.substr(id.size() - 10)) &&
+           Matches(id, R"((\d\d){1,2}(0[1-9]|1[012])([06][1-9]|[1278]\d|[39][01])\d{4})");
+  }
+  if (scheme == "es_dni") {
+    const std::string digits =
+        absl::StrReplaceAll(id.substr(0, 8), {{"X", "0"}, {"Y", "1"}, {"Z", "2"}});
+    return "TRWAGMYFPDXBNJZSQVHLCKE"[std::stoi(digits) % 23] == id.at(8);
+  }
+  // The golden tokens, and `./dev test-faker`, check Verhoeff's digit.
+  return scheme == "in_aadhaar" && Matches(id, R"([2-9]\d{11})");
+}
+
+// Returns `text` with an ASCII digit for each digit, and a space for all else beyond ASCII.
+std::string ToAscii(Text text) {
+  std::string ascii;
+  for (const wchar_t code : Widen(text)) {
+    ascii += code < 0x80       ? code
+             : u_isdigit(code) ? '0' + u_charDigitValue(code)
+             : code == 0xFF0B  ? '+'
+                               : ' ';
+  }
+  return ascii;
+}
+
+// Beyond ASCII, a digit stays in its set and all else stays as it is.
+bool KeepsWhatWasPasted(Text value, Text token) {
+  const auto zero = [](wchar_t code) {
+    return code < 0x80 ? 0 : code - std::max(0, u_charDigitValue(code));
+  };
+  return std::ranges::equal(Widen(value), Widen(token), {}, zero, zero);
 }
 
 bool IsIban(Text text) {
@@ -175,10 +260,20 @@ bool Matches(std::string_view text, const std::string& pattern) {
 }
 
 bool StaysValid(std::string_view format, const FormatOptions& options, Text value, Text token) {
+  if (Matches(format, "digits|ssn|card|phone|iban|national_id") && ToAscii(value) != value) {
+    return KeepsWhatWasPasted(value, token) &&
+           StaysValid(format, options, ToAscii(value), ToAscii(token));
+  }
+  if (options.append_invalid) {
+    const bool is_forward = token.size() > value.size();
+    std::string longer = is_forward ? token : value;
+    const size_t suffix = longer.rfind(".invalid");
+    return Trim(longer).ends_with(".invalid") &&
+           StaysValid(format, {}, is_forward ? value : token, longer.erase(suffix, 8));
+  }
   const bool has_same_shape = Shape(value) == Shape(token);
   const bool has_same_scripts =
-      value.size() == token.size() &&
-      std::ranges::equal(Widen(value), Widen(token), {}, ScriptOf, ScriptOf);
+      value.size() == token.size() && std::ranges::equal(Widen(value), Widen(token), HaveOneScript);
   if (format == "digits") return has_same_shape;
   if (format == "ssn") {
     return has_same_shape && AgreeOn(R"((?!000|666|9)\d{3}(?!00)\d\d(?!0000)\d{4})",
@@ -206,6 +301,11 @@ bool StaysValid(std::string_view format, const FormatOptions& options, Text valu
     return has_same_shape && IsIban(token) &&
            Alphanumerics(token).starts_with(Alphanumerics(value).substr(0, 2));
   }
+  if (format == "timestamp") return TimestampStaysValid(options, Trim(value), Trim(token));
+  if (format == "ip") return EndpointStaysValid(Trim(value), Trim(token));
+  if (format == "national_id") return has_same_shape && IsNationalId(*options.scheme, token);
+  if (format == "sealed")
+    return Matches(token, "rfl1_[a-z2-7]+") || Matches(value, "rfl1_[a-z2-7]+");
   if (format == "uuid") return UuidStaysValid(value, token);
   if (format == "integer") {
     int64_t number = 0;

@@ -97,7 +97,8 @@ def test_golden_tokens_of_every_format(cpu, site):
         values, tokens = column(cases, "value"), column(cases, "token")
         assert client.values("Tokenize", values, profile=name, timeout=3000) == tokens
         if IS_FULL or not is_slow[name]:
-            assert client.values("Detokenize", tokens, profile=name, timeout=3000) == values
+            restored = [case.get("restored", case["value"]) for case in cases]
+            assert client.values("Detokenize", tokens, profile=name, timeout=3000) == restored
 
 
 def test_ssns_and_cards(cpu, running):
