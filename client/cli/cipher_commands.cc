@@ -52,6 +52,7 @@ Request KeyedRequest(const KeyedFlags& flags) {
 }
 
 v1::PrfVariant VariantOf(std::string_view name) {
+  if (name == "hmac-sha256") return v1::PRF_VARIANT_HMAC_SHA256;
   return name == "bch" ? v1::PRF_VARIANT_BCH : v1::PRF_VARIANT_CRT;
 }
 
@@ -167,10 +168,13 @@ void AddCiphers(CLI::App& app, Direction direction) {
 }
 
 void AddPrf(CLI::App& app) {
-  auto [command, flags] = AddCall(app, "prf", "Evaluate SPRING on inputs of 8 or 16 bytes", RunPrf);
-  command.add_flag("--message", flags.as_messages, "Take inputs of any length");
+  auto [command, flags] = AddCall(app, "prf", "Evaluate a pseudorandom function", RunPrf);
+  command.add_flag("--message", flags.as_messages,
+                   "Take inputs of any length, not just 8 or 16 bytes");
   AddValues(command, "HEX", flags.values);
-  AddChoice(command, "--variant", flags.variant, "", {"bch", "crt"})->required();
+  AddChoice(command, "--variant", flags.variant, "SPRING's two, or HMAC with --message",
+            {"bch", "crt", "hmac-sha256"})
+      ->required();
   AddKey(command, flags.key, flags.key_version);
 }
 

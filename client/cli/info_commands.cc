@@ -36,11 +36,14 @@ absl::Status PrintProfile(const v1::ProfileInfo& info, uint32_t key_version) {
       {"In the clear", info.in_the_clear()},
       {"Candidates", info.domain()},
       {"Example", info.example()},
+      {"Mask", info.masked_example().empty() ? "none" : info.masked_example()},
       {"N", info.domain_size() + " for the example"},
       {"Engine", info.engine()},
       {"Cache", info.max_cache_bytes() == 0 ? "none" : "up to " + Size(info.max_cache_bytes())},
       {"Tweak", info.takes_tweak() ? "required" : "none"},
-      {"Constant time", info.constant_time() ? "always" : "no"},
+      {"Constant time", info.constant_time()            ? "always"
+                        : info.supports_constant_time() ? "no, unless a call asks for it"
+                                                        : "not supported"},
       {"Scope", info.scope()},
       {"Key", absl::StrCat(info.key(), ", version ", key_version, ", ", version->state())},
       {"Fingerprint", version->fingerprint()},

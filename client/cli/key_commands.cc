@@ -11,13 +11,14 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/substitute.h"
+#include "absl/time/clock.h"
 #include "client/cli/commands.h"
 #include "core/base/bytes.h"
 #include "core/base/status_macros.h"
 #include "core/format/registry.h"
 #include "core/keys/secret_text.h"
 #include "server/config/config_file.h"
-#include "server/keys/keyring_store.h"
 
 namespace riffle::cli {
 namespace {
@@ -46,6 +47,21 @@ callers:
 
 # A profile's name and settings decide its tokens. Once it is in use, leave it be.
 profiles:
+)";
+
+// $0 is today's date.
+constexpr std::string_view kProfileExamples = R"(
+  # More profiles, to copy or to uncomment. docs/formats.md has every format and setting.
+  #
+  # The tokens of `date` run to 2099. These stay in the past, and a later date is refused.
+  # - {name: birth_date, format: date, max_date: $0}
+  #
+  # The first digits are the area or mobile code, so a token that keeps them stays dialable.
+  # - {name: dialable_phone, format: phone, keep_first: 3}
+  #
+  # Cards can rotate apart from all else, once you have run `riffle key add --key cards`.
+  # - {name: payment_card, format: card, key: cards}
+
 )";
 
 struct KeyFlags {
@@ -83,10 +99,9 @@ absl::Status EditKeyring(const KeyFlags& flags,
                          absl::FunctionRef<absl::StatusOr<uint32_t>(Keyring&)> edit) {
   RIFFLE_ASSIGN_OR_RETURN(const v1::Config config, ConfigFrom(flags));
   RIFFLE_ASSIGN_OR_RETURN(const File lock, LockFolderOf(config.keyring()));
-  RIFFLE_ASSIGN_OR_RETURN(Keyring keyring, server::KeyringStore(config).Read());
+  RIFFLE_ASSIGN_OR_RETURN(Keyring keyring, server::ReadKeyring(config));
   RIFFLE_ASSIGN_OR_RETURN(const uint32_t number, edit(keyring));
-  RIFFLE_RETURN_IF_ERROR(
-      server::KeyringStore(config).Write(keyring, AtomicFile::IfExists::kReplace));
+  RIFFLE_RETURN_IF_ERROR(server::WriteKeyring(config, keyring, AtomicFile::IfExists::kReplace));
   const KeyState state = keyring.Find(flags.key, number).value()->state;
   return Print(
       absl::StrCat("Version ", number, " of key ", flags.key, " is ", KeyStateName(state), ".\n"));
@@ -136,11 +151,13 @@ absl::Status RunInit(const std::string& folder_name) {
   Keyring keyring;
   RIFFLE_ASSIGN_OR_RETURN(Secret secret, Secret::Random(Keyring::kSecretBytes));
   RIFFLE_RETURN_IF_ERROR(keyring.Add(kDefaultKeyName, kDefaultKeyVersion, std::move(secret)));
-  RIFFLE_RETURN_IF_ERROR(server::KeyringStore(config).Write(keyring, AtomicFile::IfExists::kFail));
+  RIFFLE_RETURN_IF_ERROR(server::WriteKeyring(config, keyring, AtomicFile::IfExists::kFail));
   std::string text(kConfigStart);
   for (const std::string_view name : BuiltInFormatNames()) {
     absl::StrAppend(&text, "  - name: ", name, "\n    format: ", name, "\n");
   }
+  text += absl::Substitute(kProfileExamples,
+                           absl::FormatTime("%Y-%m-%d", absl::Now(), absl::UTCTimeZone()));
   RIFFLE_RETURN_IF_ERROR(
       AtomicFile::WriteWhole(config_path, text, 0644, AtomicFile::IfExists::kFail));
   return Print(absl::StrCat("Wrote ", config_path, " and ", config.keyring(),
@@ -191,18 +208,17 @@ absl::Status RunKeyWrap(const KeyFlags& flags) {
   RIFFLE_ASSIGN_OR_RETURN(const File lock, LockFolderOf(config.keyring()));
   v1::Config plain = config;
   plain.clear_vault();
-  absl::StatusOr<Keyring> keyring = server::KeyringStore(plain).Read();
+  absl::StatusOr<Keyring> keyring = server::ReadKeyring(plain);
   // One that is wrapped already is wrapped again, under Transit's latest key.
-  if (absl::IsFailedPrecondition(keyring.status())) keyring = server::KeyringStore(config).Read();
+  if (absl::IsFailedPrecondition(keyring.status())) keyring = server::ReadKeyring(config);
   RIFFLE_RETURN_IF_ERROR(keyring.status());
-  RIFFLE_RETURN_IF_ERROR(
-      server::KeyringStore(config).Write(*keyring, AtomicFile::IfExists::kReplace));
+  RIFFLE_RETURN_IF_ERROR(server::WriteKeyring(config, *keyring, AtomicFile::IfExists::kReplace));
   return Print(absl::StrCat("Wrapped ", config.keyring(), ".\n"));
 }
 
 absl::Status RunKeyList(const KeyFlags& flags) {
   RIFFLE_ASSIGN_OR_RETURN(const v1::Config config, ConfigFrom(flags));
-  RIFFLE_ASSIGN_OR_RETURN(const Keyring keyring, server::KeyringStore(config).Read());
+  RIFFLE_ASSIGN_OR_RETURN(const Keyring keyring, server::ReadKeyring(config));
   std::vector<std::vector<std::string>> rows = {{"KEY", "VERSION", "TYPE", "STATE"}};
   for (const KeyVersion& version : keyring.versions()) {
     rows.push_back({version.name, absl::StrCat(version.number),

@@ -52,6 +52,7 @@ struct TokenFlags : ConnectionFlags {
   std::vector<std::string> fingerprints;
   bool all_versions = false;
   std::optional<uint32_t> reveal_last;
+  bool reveal_mask = false;
   std::string to_profile;
   std::optional<std::string> to_tweak;
   uint32_t to_key_version = 0;
@@ -67,7 +68,8 @@ class KeyWatch {
     for (const v1::ProfileUse& use : uses) {
       const auto [seen, is_new] =
           fingerprints_.try_emplace({use.profile(), use.key_version()}, use.fingerprint());
-      if (is_new ? !are_versions_fixed_ : seen->second == use.fingerprint()) continue;
+      if (is_new ? !are_versions_fixed_ || use.is_sealed() : seen->second == use.fingerprint())
+        continue;
       seen->second.clear();
       return absl::FailedPreconditionError(absl::StrCat("the key or settings of profile ",
                                                         use.profile(), " changed during the run"));
@@ -75,7 +77,7 @@ class KeyWatch {
     return absl::OkStatus();
   }
 
-  // From now on, a version that has not been seen is a change too.
+  // From now on, a version that has not been seen is a change too, unless tokens name it.
   void FixVersions() { are_versions_fixed_ = true; }
 
  private:
@@ -121,7 +123,9 @@ Sender MakeSender(Run& run, const TokenFlags& flags) {
   }
   if (flags.action == TokenAction::kDetokenize) {
     v1::DetokenizeRequest request;
-    if (flags.reveal_last.has_value()) request.set_reveal_last(*flags.reveal_last);
+    if (flags.reveal_last || flags.reveal_mask)
+      request.set_reveal_last(flags.reveal_last.value_or(0));
+    request.set_reveal_mask(flags.reveal_mask);
     return SenderOf(request, flags, watch, through(client.DetokenizeStream()));
   }
   v1::RetokenizeRequest request;
@@ -218,7 +222,7 @@ absl::StatusOr<table::Column> ColumnFrom(std::string_view spec, const TokenFlags
   column.takes_tweak = from->takes_tweak();
   const v1::TokenShape& a = from->shape();
   const v1::TokenShape& b = to->shape();
-  const bool is_masked = flags.reveal_last.has_value();
+  const bool is_masked = flags.reveal_last.has_value() || flags.reveal_mask;
   column.traits = {a.keeps_json_number() && b.keeps_json_number() && !is_masked,
                    a.keeps_windows_1252() && b.keeps_windows_1252(),
                    a.may_start_formula() || b.may_start_formula(),
@@ -385,6 +389,9 @@ void AddTokenCommand(CLI::App& app, const std::string& name, const std::string& 
   } else if (action == TokenAction::kDetokenize) {
     AddNumber<uint32_t>(command, "--reveal-last", flags.reveal_last,
                         "Mask all but this many characters");
+    command
+        .add_flag("--reveal-mask", flags.reveal_mask, "Show the format's mask, such as initials")
+        ->excludes("--reveal-last");
   } else {
     AddNumber<uint32_t>(command, "--to-key-version", flags.to_key_version, "", 1);
     command.add_option("--to-profile", flags.to_profile)->type_name("NAME");

@@ -125,7 +125,7 @@ absl::StatusOr<Response> SendInPieces(Request& request, Send send) {
 // travels empty and gets its error here.
 template <typename Response, typename Request, typename Send>
 absl::StatusOr<Response> SendTokenItems(Request& request, Send send) {
-  constexpr size_t kFarTooLong = 64 << 10;
+  constexpr size_t kFarTooLong = 128 << 10;
   std::vector<std::pair<int, bool>> withheld;
   for (int i = 0; i < request.items_size(); ++i) {
     v1::TokenItem& item = *request.mutable_items(i);
@@ -142,7 +142,7 @@ absl::StatusOr<Response> SendTokenItems(Request& request, Send send) {
   for (const auto& [index, is_too_long] : withheld) {
     v1::ItemError& error = *response.mutable_results(index)->mutable_error();
     error.set_reason(is_too_long ? v1::ERROR_REASON_TOO_LONG : v1::ERROR_REASON_INVALID_UTF8);
-    error.set_message(is_too_long ? "the value or its tweak is over the limit of 1024 bytes"
+    error.set_message(is_too_long ? "the value or its tweak is far over the limit"
                                   : "the value or its tweak is not valid UTF-8");
     error.set_index(index);
   }

@@ -20,6 +20,8 @@ const (
 const (
 	BCH = pb.PrfVariant_PRF_VARIANT_BCH
 	CRT = pb.PrfVariant_PRF_VARIANT_CRT
+	// HMACSHA256 serves EvaluateMessages alone.
+	HMACSHA256 = pb.PrfVariant_PRF_VARIANT_HMAC_SHA256
 )
 
 // A Key names a key in the server's keyring. The zero value is version 1 of "default".
@@ -51,7 +53,7 @@ type BlockCipher struct {
 // Format hides the tweak.
 func (BlockCipher) Format(f fmt.State, _ rune) { fmt.Fprint(f, "riffle.BlockCipher{...}") }
 
-// A PRF is the SPRING pseudorandom function.
+// A PRF is a pseudorandom function: a variant of SPRING, or HMAC-SHA-256.
 type PRF struct {
 	Variant pb.PrfVariant
 	Key     Key

@@ -110,6 +110,12 @@ func (c *Client) Reveal(ctx context.Context, profile, token string, last uint32,
 	return c.sendOne(ctx, tokenCall{operation: reveal, profile: profile, revealLast: last}.with(options), token)
 }
 
+// RevealMask is Detokenize through the format's own mask, which shows a name's initials or a date's
+// year. It needs only the right to reveal, with reveal_mask.
+func (c *Client) RevealMask(ctx context.Context, profile, token string, options ...TokenOption) (string, error) {
+	return c.sendOne(ctx, tokenCall{operation: revealMask, profile: profile}.with(options), token)
+}
+
 // TokenizeBatch tokenizes any number of values.
 func (c *Client) TokenizeBatch(ctx context.Context, profile string, values []Item, options ...TokenOption) (*TokenBatch, error) {
 	return c.sendTokens(ctx, tokenCall{operation: tokenize, profile: profile}.with(options), values)
@@ -131,6 +137,11 @@ func (c *Client) RevealBatch(ctx context.Context, profile string, tokens []Item,
 	return c.sendTokens(ctx, tokenCall{operation: reveal, profile: profile, revealLast: last}.with(options), tokens)
 }
 
+// RevealMaskBatch is RevealMask for any number of tokens.
+func (c *Client) RevealMaskBatch(ctx context.Context, profile string, tokens []Item, options ...TokenOption) (*TokenBatch, error) {
+	return c.sendTokens(ctx, tokenCall{operation: revealMask, profile: profile}.with(options), tokens)
+}
+
 // RetokenizeBatch moves tokens to another profile, tweak or key version. The options describe the
 // old tokens. No plaintext leaves the server.
 func (c *Client) RetokenizeBatch(ctx context.Context, profile string, tokens []Item, to Target, options ...TokenOption) (*TokenBatch, error) {
@@ -143,6 +154,7 @@ const (
 	tokenize tokenOperation = iota
 	detokenize
 	reveal
+	revealMask
 	retokenize
 )
 
@@ -190,15 +202,17 @@ func (t tokenCall) send(ctx context.Context, c *Client, items []*pb.TokenItem) (
 			Profile: t.profile, Items: items, Tweak: t.tweak, KeyVersion: t.keyVersion,
 			ConstantTime: t.constantTime, ExpectedFingerprints: t.fingerprints,
 		}
-		if t.operation == reveal {
+		if t.operation != detokenize {
+			// A server that lacks RevealMask then shows nothing, and not everything.
 			request.RevealLast = &t.revealLast
+			request.RevealMask = t.operation == revealMask
 		}
 		return call(ctx, c, c.token.Detokenize, request)
 	}
 }
 
-// The server refuses far less, item by item. This much could put a message over its limit.
-const farTooLong = 64 << 10
+// No token is so long, not even a sealed one. This much could put a message over its limit.
+const farTooLong = 128 << 10
 
 func checkItem(item Item) (int, *ItemError) {
 	tweak := orEmpty(item.Tweak)
@@ -206,7 +220,7 @@ func checkItem(item Item) (int, *ItemError) {
 	if size > farTooLong {
 		return 0, &ItemError{
 			Reason:  pb.ErrorReason_ERROR_REASON_TOO_LONG,
-			Message: "the value or its tweak is over the limit of 1024 bytes",
+			Message: "the value or its tweak is far over the limit",
 		}
 	}
 	if !utf8.ValidString(item.Value) || !utf8.ValidString(item.Profile) || !utf8.ValidString(tweak) {

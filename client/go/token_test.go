@@ -129,6 +129,19 @@ func TestRevealConstantTimeAndListing(t *testing.T) {
 	expect(t, texts(client.RevealBatch(ctx, "card", riffle.Items(cardToken), 0)), []string{"****************"})
 	expect(t, must(client.TokenizeBatch(ctx, "digits", riffle.Items("0042"), riffle.WithConstantTime())).ConstantTime(), true)
 	expect(t, must(client.TokenizeBatch(ctx, "digits", riffle.Items("0042"))).ConstantTime(), false)
-	expect(t, len(must(client.ListProfiles(ctx))), 5)
+	expect(t, len(must(client.ListProfiles(ctx))), 6)
 	expect(t, must(client.CacheStats(ctx)).BudgetBytes > 0, true)
+}
+
+func TestMasksSealedValuesAndPseudonyms(t *testing.T) {
+	client, ctx := newClient(t), t.Context()
+	name := must(client.Tokenize(ctx, "text", "Ana Li"))
+	expect(t, must(client.RevealMask(ctx, "text", name)), "A** L*")
+	expect(t, texts(client.RevealMaskBatch(ctx, "text", riffle.Items(name))), []string{"A** L*"})
+
+	longest := strings.Repeat("x", 65536)
+	expect(t, must(client.Detokenize(ctx, "sealed", must(client.Tokenize(ctx, "sealed", longest)))), longest)
+
+	outputs := must(client.EvaluateMessages(ctx, riffle.PRF{Variant: riffle.HMACSHA256}, [][]byte{[]byte("ana@example.org")}))
+	expect(t, fmt.Sprintf("%x", must(outputs[0].Value())), "b7539d504de927401a50667df908b6d75a88cb8668e167cd94468946ecfc0550")
 }

@@ -5,6 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/cache/ladder.h"
+#include "riffle/v1/admin.pb.h"
+#include "riffle/v1/token.pb.h"
 #include "server/handlers/handlers.h"
 
 namespace riffle::server {
@@ -13,13 +15,22 @@ namespace {
 // With fewer candidates, whoever may tokenize can list them all in seconds.
 constexpr uint64_t kGuessableDomain = 10'000'000;
 
+absl::Status Done(Allowance& /*allowance*/) { return absl::OkStatus(); }
+
 void DescribeDomain(const Profile& profile, v1::ProfileInfo& info) {
   Ranked example;
   if (profile.format().Split(Direction::kForward, info.example(), example).has_value()) return;
   const Domain& domain = example.domain;
   const Engine engine = profile.EngineFor(domain);
-  info.set_domain_size(domain.n.ToDecimal());
   info.set_engine(EngineName(engine));
+  if (engine == Engine::kAesSiv || engine == Engine::kShift) {
+    // There is no rank. A sealed token follows from its IV, and a shifted one from its offset.
+    const Natural choices =
+        profile.is_sealed() ? Natural::Power(2, 128) : 2 * profile.format().ShiftDays();
+    info.set_domain_size(choices.ToDecimal());
+    return;
+  }
+  info.set_domain_size(domain.n.ToDecimal());
   if (const MaybeError error = Permutation::CheckDomain(engine, domain.n, info.constant_time())) {
     info.add_warnings("Values like the example are refused: " + error->message + ".");
   } else if (engine == Engine::kFastPrp && domain.is_shared) {
@@ -53,11 +64,15 @@ void Describe(const Profile& profile, v1::ProfileInfo& info) {
   }
   info.set_takes_tweak(settings.takes_tweak);
   info.set_constant_time(settings.constant_time);
+  info.set_supports_constant_time(profile.format().IsConstantTime() &&
+                                  settings.engine != Engine::kNistFf1);
 
   const FormatDescription description = profile.format().Describe();
   info.set_in_the_clear(description.in_the_clear);
   info.set_domain(description.domain);
   info.set_example(description.example);
+  info.set_masked_example(profile.format().Mask(description.example).value_or(""));
+  for (const std::string& warning : description.warnings) info.add_warnings(warning);
   DescribeDomain(profile, info);
 
   const TokenTraits traits = profile.format().Traits();
@@ -66,6 +81,7 @@ void Describe(const Profile& profile, v1::ProfileInfo& info) {
   shape.set_keeps_windows_1252(traits.keeps_windows_1252);
   shape.set_may_start_formula(traits.may_start_formula);
   shape.set_new_punctuation(traits.new_punctuation);
+  shape.set_is_sealed(traits.is_sealed);
 }
 
 bool SharePermutations(const ProfileSettings& a, const ProfileSettings& b) {
@@ -91,7 +107,7 @@ absl::StatusOr<Job> HandleListProfiles(Call& call, const v1::ListProfilesRequest
                                      ", so a right on one is a right on the other."));
     }
   }
-  return nullptr;
+  return Done;
 }
 
 absl::StatusOr<Job> HandleGetCacheStats(Call& call, const v1::GetCacheStatsRequest& /*request*/,
@@ -112,7 +128,7 @@ absl::StatusOr<Job> HandleGetCacheStats(Call& call, const v1::GetCacheStatsReque
   }
   response.set_bytes(call.caches().account().used());
   response.set_budget_bytes(call.caches().account().budget());
-  return nullptr;
+  return Done;
 }
 
 }  // namespace riffle::server

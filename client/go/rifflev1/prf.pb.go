@@ -29,6 +29,8 @@ const (
 	PrfVariant_PRF_VARIANT_BCH PrfVariant = 1
 	// 127 bits an output, in 16 bytes whose top bit is 0.
 	PrfVariant_PRF_VARIANT_CRT PrfVariant = 2
+	// HMAC-SHA-256, with 32 bytes an output. It needs `as_messages`, and has no keystream.
+	PrfVariant_PRF_VARIANT_HMAC_SHA256 PrfVariant = 3
 )
 
 // Enum value maps for PrfVariant.
@@ -37,11 +39,13 @@ var (
 		0: "PRF_VARIANT_UNSPECIFIED",
 		1: "PRF_VARIANT_BCH",
 		2: "PRF_VARIANT_CRT",
+		3: "PRF_VARIANT_HMAC_SHA256",
 	}
 	PrfVariant_value = map[string]int32{
 		"PRF_VARIANT_UNSPECIFIED": 0,
 		"PRF_VARIANT_BCH":         1,
 		"PRF_VARIANT_CRT":         2,
+		"PRF_VARIANT_HMAC_SHA256": 3,
 	}
 )
 
@@ -468,12 +472,13 @@ const file_riffle_v1_prf_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x04R\x06offset\x12\x1f\n" +
 	"\vkey_version\x18\x03 \x01(\rR\n" +
-	"keyVersion*S\n" +
+	"keyVersion*p\n" +
 	"\n" +
 	"PrfVariant\x12\x1b\n" +
 	"\x17PRF_VARIANT_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fPRF_VARIANT_BCH\x10\x01\x12\x13\n" +
-	"\x0fPRF_VARIANT_CRT\x10\x022\x9b\x01\n" +
+	"\x0fPRF_VARIANT_CRT\x10\x02\x12\x1b\n" +
+	"\x17PRF_VARIANT_HMAC_SHA256\x10\x032\x9b\x01\n" +
 	"\n" +
 	"PrfService\x12C\n" +
 	"\bEvaluate\x12\x1a.riffle.v1.EvaluateRequest\x1a\x1b.riffle.v1.EvaluateResponse\x12H\n" +

@@ -27,7 +27,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// The SPRING pseudorandom function. It is a research design, and no standard.
+// Pseudorandom functions: HMAC-SHA-256, and SPRING, which is a research design and no standard.
 type PrfServiceClient interface {
 	// Takes a batch, and answers in order.
 	Evaluate(ctx context.Context, in *EvaluateRequest, opts ...grpc.CallOption) (*EvaluateResponse, error)
@@ -76,7 +76,7 @@ type PrfService_KeystreamClient = grpc.ServerStreamingClient[KeystreamResponse]
 // All implementations must embed UnimplementedPrfServiceServer
 // for forward compatibility.
 //
-// The SPRING pseudorandom function. It is a research design, and no standard.
+// Pseudorandom functions: HMAC-SHA-256, and SPRING, which is a research design and no standard.
 type PrfServiceServer interface {
 	// Takes a batch, and answers in order.
 	Evaluate(context.Context, *EvaluateRequest) (*EvaluateResponse, error)

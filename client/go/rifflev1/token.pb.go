@@ -99,7 +99,7 @@ type TokenResult struct {
 	//	*TokenResult_Value
 	//	*TokenResult_Error
 	Result isTokenResult_Result `protobuf_oneof:"result"`
-	// Store this with a token: the token itself cannot name its version.
+	// Store this with a token: only a sealed one names its own version.
 	KeyVersion uint32 `protobuf:"varint,3,opt,name=key_version,json=keyVersion,proto3" json:"key_version,omitempty"`
 	// If all_versions was set, the tokens under the other live versions.
 	OtherVersions []*VersionedToken `protobuf:"bytes,4,rep,name=other_versions,json=otherVersions,proto3" json:"other_versions,omitempty"`
@@ -250,8 +250,10 @@ type ProfileUse struct {
 	Profile    string                 `protobuf:"bytes,1,opt,name=profile,proto3" json:"profile,omitempty"`
 	KeyVersion uint32                 `protobuf:"varint,2,opt,name=key_version,json=keyVersion,proto3" json:"key_version,omitempty"`
 	// Equal fingerprints mean equal tokens.
-	Fingerprint   string `protobuf:"bytes,3,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
-	ConstantTime  bool   `protobuf:"varint,4,opt,name=constant_time,json=constantTime,proto3" json:"constant_time,omitempty"`
+	Fingerprint  string `protobuf:"bytes,3,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
+	ConstantTime bool   `protobuf:"varint,4,opt,name=constant_time,json=constantTime,proto3" json:"constant_time,omitempty"`
+	// Whether each token names its own key version, so that a column may mix versions.
+	IsSealed      bool `protobuf:"varint,5,opt,name=is_sealed,json=isSealed,proto3" json:"is_sealed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -310,6 +312,13 @@ func (x *ProfileUse) GetFingerprint() string {
 func (x *ProfileUse) GetConstantTime() bool {
 	if x != nil {
 		return x.ConstantTime
+	}
+	return false
+}
+
+func (x *ProfileUse) GetIsSealed() bool {
+	if x != nil {
+		return x.IsSealed
 	}
 	return false
 }
@@ -473,7 +482,8 @@ func (x *TokenizeResponse) GetConstantTime() bool {
 	return false
 }
 
-// The fields that TokenizeRequest also has mean the same.
+// The fields that TokenizeRequest also has mean the same. A sealed token is read under
+// the key version that it names, and it is an error if the call names another.
 type DetokenizeRequest struct {
 	state                protoimpl.MessageState `protogen:"open.v1"`
 	Profile              string                 `protobuf:"bytes,1,opt,name=profile,proto3" json:"profile,omitempty"`
@@ -484,7 +494,11 @@ type DetokenizeRequest struct {
 	ExpectedFingerprints []string               `protobuf:"bytes,6,rep,name=expected_fingerprints,json=expectedFingerprints,proto3" json:"expected_fingerprints,omitempty"`
 	// If set, all but this many final characters become "*", and never fewer than
 	// half of them. It needs only the right to reveal.
-	RevealLast    *uint32 `protobuf:"varint,7,opt,name=reveal_last,json=revealLast,proto3,oneof" json:"reveal_last,omitempty"`
+	RevealLast *uint32 `protobuf:"varint,7,opt,name=reveal_last,json=revealLast,proto3,oneof" json:"reveal_last,omitempty"`
+	// Shows each value through its format's own mask, such as a name's initials or a
+	// date's year. It needs only the right to reveal, with `reveal_mask`. Set
+	// `reveal_last` to 0 too, so that a server that lacks this field shows nothing.
+	RevealMask    bool `protobuf:"varint,8,opt,name=reveal_mask,json=revealMask,proto3" json:"reveal_mask,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -566,6 +580,13 @@ func (x *DetokenizeRequest) GetRevealLast() uint32 {
 		return *x.RevealLast
 	}
 	return 0
+}
+
+func (x *DetokenizeRequest) GetRevealMask() bool {
+	if x != nil {
+		return x.RevealMask
+	}
+	return false
 }
 
 type DetokenizeResponse struct {
@@ -906,6 +927,10 @@ type ProfileInfo struct {
 	MaxCacheBytes uint64      `protobuf:"varint,16,opt,name=max_cache_bytes,json=maxCacheBytes,proto3" json:"max_cache_bytes,omitempty"`
 	Warnings      []string    `protobuf:"bytes,17,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	Shape         *TokenShape `protobuf:"bytes,18,opt,name=shape,proto3" json:"shape,omitempty"`
+	// Whether a call may turn constant-time mode on.
+	SupportsConstantTime bool `protobuf:"varint,19,opt,name=supports_constant_time,json=supportsConstantTime,proto3" json:"supports_constant_time,omitempty"`
+	// What `reveal_mask` shows of the example. Empty if the profile has no mask.
+	MaskedExample string `protobuf:"bytes,20,opt,name=masked_example,json=maskedExample,proto3" json:"masked_example,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1066,6 +1091,20 @@ func (x *ProfileInfo) GetShape() *TokenShape {
 	return nil
 }
 
+func (x *ProfileInfo) GetSupportsConstantTime() bool {
+	if x != nil {
+		return x.SupportsConstantTime
+	}
+	return false
+}
+
+func (x *ProfileInfo) GetMaskedExample() string {
+	if x != nil {
+		return x.MaskedExample
+	}
+	return ""
+}
+
 type KeyVersionInfo struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
 	KeyVersion uint32                 `protobuf:"varint,1,opt,name=key_version,json=keyVersion,proto3" json:"key_version,omitempty"`
@@ -1138,8 +1177,11 @@ type TokenShape struct {
 	MayStartFormula bool `protobuf:"varint,3,opt,name=may_start_formula,json=mayStartFormula,proto3" json:"may_start_formula,omitempty"`
 	// The ASCII punctuation that a result can have when its input does not.
 	NewPunctuation string `protobuf:"bytes,4,opt,name=new_punctuation,json=newPunctuation,proto3" json:"new_punctuation,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Whether a value is any text, of which its token keeps nothing. The token has only
+	// ASCII letters, digits and "_". The other fields then say nothing of the value.
+	IsSealed      bool `protobuf:"varint,5,opt,name=is_sealed,json=isSealed,proto3" json:"is_sealed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TokenShape) Reset() {
@@ -1200,6 +1242,13 @@ func (x *TokenShape) GetNewPunctuation() string {
 	return ""
 }
 
+func (x *TokenShape) GetIsSealed() bool {
+	if x != nil {
+		return x.IsSealed
+	}
+	return false
+}
+
 var File_riffle_v1_token_proto protoreflect.FileDescriptor
 
 const file_riffle_v1_token_proto_rawDesc = "" +
@@ -1222,14 +1271,15 @@ const file_riffle_v1_token_proto_rawDesc = "" +
 	"\x0eVersionedToken\x12\x1f\n" +
 	"\vkey_version\x18\x01 \x01(\rR\n" +
 	"keyVersion\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value\"\x8e\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\"\xab\x01\n" +
 	"\n" +
 	"ProfileUse\x12\x18\n" +
 	"\aprofile\x18\x01 \x01(\tR\aprofile\x12\x1f\n" +
 	"\vkey_version\x18\x02 \x01(\rR\n" +
 	"keyVersion\x12 \n" +
 	"\vfingerprint\x18\x03 \x01(\tR\vfingerprint\x12#\n" +
-	"\rconstant_time\x18\x04 \x01(\bR\fconstantTime\"\x8b\x02\n" +
+	"\rconstant_time\x18\x04 \x01(\bR\fconstantTime\x12\x1b\n" +
+	"\tis_sealed\x18\x05 \x01(\bR\bisSealed\"\x8b\x02\n" +
 	"\x0fTokenizeRequest\x12\x18\n" +
 	"\aprofile\x18\x01 \x01(\tR\aprofile\x12*\n" +
 	"\x05items\x18\x02 \x03(\v2\x14.riffle.v1.TokenItemR\x05items\x12\x14\n" +
@@ -1242,7 +1292,7 @@ const file_riffle_v1_token_proto_rawDesc = "" +
 	"\x10TokenizeResponse\x120\n" +
 	"\aresults\x18\x01 \x03(\v2\x16.riffle.v1.TokenResultR\aresults\x121\n" +
 	"\bprofiles\x18\x02 \x03(\v2\x15.riffle.v1.ProfileUseR\bprofiles\x12#\n" +
-	"\rconstant_time\x18\x03 \x01(\bR\fconstantTime\"\xa0\x02\n" +
+	"\rconstant_time\x18\x03 \x01(\bR\fconstantTime\"\xc1\x02\n" +
 	"\x11DetokenizeRequest\x12\x18\n" +
 	"\aprofile\x18\x01 \x01(\tR\aprofile\x12*\n" +
 	"\x05items\x18\x02 \x03(\v2\x14.riffle.v1.TokenItemR\x05items\x12\x14\n" +
@@ -1252,7 +1302,9 @@ const file_riffle_v1_token_proto_rawDesc = "" +
 	"\rconstant_time\x18\x05 \x01(\bR\fconstantTime\x123\n" +
 	"\x15expected_fingerprints\x18\x06 \x03(\tR\x14expectedFingerprints\x12$\n" +
 	"\vreveal_last\x18\a \x01(\rH\x00R\n" +
-	"revealLast\x88\x01\x01B\x0e\n" +
+	"revealLast\x88\x01\x01\x12\x1f\n" +
+	"\vreveal_mask\x18\b \x01(\bR\n" +
+	"revealMaskB\x0e\n" +
 	"\f_reveal_last\"\x9e\x01\n" +
 	"\x12DetokenizeResponse\x120\n" +
 	"\aresults\x18\x01 \x03(\v2\x16.riffle.v1.TokenResultR\aresults\x121\n" +
@@ -1277,7 +1329,7 @@ const file_riffle_v1_token_proto_rawDesc = "" +
 	"\rconstant_time\x18\x03 \x01(\bR\fconstantTime\"\x15\n" +
 	"\x13ListProfilesRequest\"J\n" +
 	"\x14ListProfilesResponse\x122\n" +
-	"\bprofiles\x18\x01 \x03(\v2\x16.riffle.v1.ProfileInfoR\bprofiles\"\xb9\x04\n" +
+	"\bprofiles\x18\x01 \x03(\v2\x16.riffle.v1.ProfileInfoR\bprofiles\"\x96\x05\n" +
 	"\vProfileInfo\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06format\x18\x02 \x01(\tR\x06format\x12\x18\n" +
@@ -1301,18 +1353,21 @@ const file_riffle_v1_token_proto_rawDesc = "" +
 	"\x06engine\x18\x0f \x01(\tR\x06engine\x12&\n" +
 	"\x0fmax_cache_bytes\x18\x10 \x01(\x04R\rmaxCacheBytes\x12\x1a\n" +
 	"\bwarnings\x18\x11 \x03(\tR\bwarnings\x12+\n" +
-	"\x05shape\x18\x12 \x01(\v2\x15.riffle.v1.TokenShapeR\x05shape\"i\n" +
+	"\x05shape\x18\x12 \x01(\v2\x15.riffle.v1.TokenShapeR\x05shape\x124\n" +
+	"\x16supports_constant_time\x18\x13 \x01(\bR\x14supportsConstantTime\x12%\n" +
+	"\x0emasked_example\x18\x14 \x01(\tR\rmaskedExample\"i\n" +
 	"\x0eKeyVersionInfo\x12\x1f\n" +
 	"\vkey_version\x18\x01 \x01(\rR\n" +
 	"keyVersion\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\tR\x05state\x12 \n" +
-	"\vfingerprint\x18\x03 \x01(\tR\vfingerprint\"\xbb\x01\n" +
+	"\vfingerprint\x18\x03 \x01(\tR\vfingerprint\"\xd8\x01\n" +
 	"\n" +
 	"TokenShape\x12*\n" +
 	"\x11keeps_json_number\x18\x01 \x01(\bR\x0fkeepsJsonNumber\x12,\n" +
 	"\x12keeps_windows_1252\x18\x02 \x01(\bR\x10keepsWindows1252\x12*\n" +
 	"\x11may_start_formula\x18\x03 \x01(\bR\x0fmayStartFormula\x12'\n" +
-	"\x0fnew_punctuation\x18\x04 \x01(\tR\x0enewPunctuation2\xde\x03\n" +
+	"\x0fnew_punctuation\x18\x04 \x01(\tR\x0enewPunctuation\x12\x1b\n" +
+	"\tis_sealed\x18\x05 \x01(\bR\bisSealed2\xde\x03\n" +
 	"\fTokenService\x12C\n" +
 	"\bTokenize\x12\x1a.riffle.v1.TokenizeRequest\x1a\x1b.riffle.v1.TokenizeResponse\x12I\n" +
 	"\n" +

@@ -41,7 +41,8 @@ type TokenServiceClient interface {
 	TokenizeStream(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[TokenizeRequest, TokenizeResponse], error)
 	DetokenizeStream(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[DetokenizeRequest, DetokenizeResponse], error)
 	// Moves tokens to another key version, profile or tweak, and shows no plaintext.
-	// A move to another format could, so it needs the right to detokenize too.
+	// A move to another format, or from or to shift_days, could, so it needs the right
+	// to detokenize too.
 	Retokenize(ctx context.Context, in *RetokenizeRequest, opts ...grpc.CallOption) (*RetokenizeResponse, error)
 	// Lists the profiles on which the caller has any right.
 	ListProfiles(ctx context.Context, in *ListProfilesRequest, opts ...grpc.CallOption) (*ListProfilesResponse, error)
@@ -135,7 +136,8 @@ type TokenServiceServer interface {
 	TokenizeStream(grpc.BidiStreamingServer[TokenizeRequest, TokenizeResponse]) error
 	DetokenizeStream(grpc.BidiStreamingServer[DetokenizeRequest, DetokenizeResponse]) error
 	// Moves tokens to another key version, profile or tweak, and shows no plaintext.
-	// A move to another format could, so it needs the right to detokenize too.
+	// A move to another format, or from or to shift_days, could, so it needs the right
+	// to detokenize too.
 	Retokenize(context.Context, *RetokenizeRequest) (*RetokenizeResponse, error)
 	// Lists the profiles on which the caller has any right.
 	ListProfiles(context.Context, *ListProfilesRequest) (*ListProfilesResponse, error)

@@ -136,3 +136,17 @@ def test_reveal_constant_time_and_stats(client):
     assert not client.tokenize_batch("digits", ["0042"]).constant_time
     assert client.encrypt(10, [7], constant_time=True).constant_time
     assert client.cache_stats().budget_bytes > 0
+
+
+def test_masks_sealed_values_and_pseudonyms(client):
+    name = client.tokenize("text", "Ana Li")
+    assert client.detokenize("text", name, reveal_mask=True) == "A** L*"
+    assert list(client.detokenize_batch("text", [name], reveal_mask=True)) == ["A** L*"]
+    with pytest.raises(ValueError, match="not both"):
+        client.detokenize("text", name, reveal_mask=True, reveal_last=4)
+
+    longest = "x" * 65_536
+    assert client.detokenize("sealed", client.tokenize("sealed", longest)) == longest
+
+    pseudonym = client.prf("hmac-sha256", [b"ana@example.org"], as_messages=True)[0]
+    assert pseudonym.hex() == "b7539d504de927401a50667df908b6d75a88cb8668e167cd94468946ecfc0550"

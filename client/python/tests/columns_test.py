@@ -67,3 +67,8 @@ def test_tweak_column(client):
 def test_only_columns_of_text_are_taken(client, column):
     with pytest.raises(TypeError):
         client.tokenize_column("digits", column)
+
+
+def test_a_sealed_column_may_mix_key_versions(client):
+    tokens = [client.tokenize("sealed", "Yes", key_version=version) for version in (1, 2)]
+    assert client.detokenize_column("sealed", pandas.Series(tokens)).tolist() == ["Yes", "Yes"]

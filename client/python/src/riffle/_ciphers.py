@@ -12,10 +12,14 @@ from riffle._streams import Cursor
 from riffle.v1 import cipher_pb2, prf_pb2
 
 Engine: TypeAlias = Literal["fastprp", "ff1"]
-Variant: TypeAlias = Literal["bch", "crt"]
+Variant: TypeAlias = Literal["bch", "crt", "hmac-sha256"]
 
 _ENGINES = {"fastprp": cipher_pb2.ENGINE_FASTPRP, "ff1": cipher_pb2.ENGINE_FF1}
-_VARIANTS = {"bch": prf_pb2.PRF_VARIANT_BCH, "crt": prf_pb2.PRF_VARIANT_CRT}
+_VARIANTS = {
+    "bch": prf_pb2.PRF_VARIANT_BCH,
+    "crt": prf_pb2.PRF_VARIANT_CRT,
+    "hmac-sha256": prf_pb2.PRF_VARIANT_HMAC_SHA256,
+}
 _EVALUATE = Method("PrfService/Evaluate", prf_pb2.EvaluateResponse)
 _KEYSTREAM = Method("PrfService/Keystream", prf_pb2.KeystreamResponse, is_stream=True)
 _MAX_BLOCK_BYTES = 65_536
@@ -160,7 +164,7 @@ def prf(
 ) -> Operation[Batch[bytes]]:
     """Evaluates SPRING on inputs of 8 or 16 bytes.
 
-    `as_messages` selects a different function, which takes any length.
+    `as_messages` selects a different function, which takes any length. "hmac-sha256" needs it.
     """
     check_batch(inputs)
     template = prf_pb2.EvaluateRequest(

@@ -71,8 +71,8 @@ def _convert(
         if _is_pandas(column) and _is_pandas(tweaks) and not _have_one_index(column, tweaks):
             raise ValueError("the column and its tweaks differ in their index")
         batch = yield from send(_tokens.Item(cells[row], tweak=tweak_cells[row]) for row in rows)
-    # A column has no room to say which cell has which version.
-    if len(batch.profiles) > 1:
+    # A column has no room to say which cell has which version, but a sealed token says so itself.
+    if sum(not use.is_sealed for use in batch.profiles) > 1:
         raise CallError(
             grpc.StatusCode.FAILED_PRECONDITION,
             "two replicas differ on the profile's key version; name one",
@@ -134,6 +134,7 @@ def detokenize_column(
     fingerprints: Iterable[str] = (),
     constant_time: bool = False,
     reveal_last: int | None = None,
+    reveal_mask: bool = False,
     on_error: Callable[[ItemError], object] | None = None,
 ) -> Operation[Column]:
     """Undoes tokenize_column."""
@@ -148,6 +149,7 @@ def detokenize_column(
             fingerprints=fingerprints,
             constant_time=constant_time,
             reveal_last=reveal_last,
+            reveal_mask=reveal_mask,
         )
 
     return _convert(column, tweaks, on_error, send)

@@ -18,8 +18,8 @@ _RETOKENIZE = Method("TokenService/Retokenize", token_pb2.RetokenizeResponse)
 _LIST_PROFILES = Method("TokenService/ListProfiles", token_pb2.ListProfilesResponse)
 _GET_CACHE_STATS = Method("AdminService/GetCacheStats", admin_pb2.GetCacheStatsResponse)
 
-# The server refuses far less, item by item. This much could put a message over its limit.
-_FAR_TOO_LONG = 64 << 10
+# No token is so long, not even a sealed one. This much could put a message over its limit.
+_FAR_TOO_LONG = 128 << 10
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def _entry(item: str | bytes | Item) -> Entry:
     if size is None:
         return ItemError(Reason.INVALID_UTF8, "the value or its tweak is not valid UTF-8")
     if size > _FAR_TOO_LONG:
-        return ItemError(Reason.TOO_LONG, "the value or its tweak is over the limit of 1024 bytes")
+        return ItemError(Reason.TOO_LONG, "the value or its tweak is far over the limit")
     return token_pb2.TokenItem(value=value, **settings), size
 
 
@@ -77,6 +77,15 @@ def _settings(
         "expected_fingerprints": [fingerprints] if isinstance(fingerprints, str) else fingerprints,
         "constant_time": constant_time,
     }
+
+
+def _mask(reveal_last: int | None, reveal_mask: bool) -> dict[str, Any]:
+    if not reveal_mask:
+        return {"reveal_last": reveal_last}
+    if reveal_last is not None:
+        raise ValueError("give reveal_last or reveal_mask, and not both")
+    # A server that lacks reveal_mask then shows nothing, and not everything.
+    return {"reveal_last": 0, "reveal_mask": True}
 
 
 def _send(
@@ -142,10 +151,15 @@ def detokenize_batch(
     fingerprints: Iterable[str] = (),
     constant_time: bool = False,
     reveal_last: int | None = None,
+    reveal_mask: bool = False,
 ) -> Operation[TokenBatch]:
-    """Undoes tokenize_batch. With `reveal_last`, all but that many final characters are masked."""
+    """Undoes tokenize_batch.
+
+    With `reveal_last`, all but that many final characters are masked. `reveal_mask` shows the
+    format's own mask instead, such as a name's initials or a date's year.
+    """
     settings = _settings(profile, tweak, key_version, fingerprints, constant_time)
-    template = token_pb2.DetokenizeRequest(**settings, reveal_last=reveal_last)
+    template = token_pb2.DetokenizeRequest(**settings, **_mask(reveal_last, reveal_mask))
     return _send(_DETOKENIZE, template, _entries(tokens), connection.max_batch)
 
 
@@ -224,10 +238,11 @@ def detokenize(
     fingerprints: Iterable[str] = (),
     constant_time: bool = False,
     reveal_last: int | None = None,
+    reveal_mask: bool = False,
 ) -> Single:
     """Returns the value of one token, or raises ItemError. The options are detokenize_batch's."""
     settings = _settings(profile, "", key_version, fingerprints, constant_time)
-    template = token_pb2.DetokenizeRequest(**settings, reveal_last=reveal_last)
+    template = token_pb2.DetokenizeRequest(**settings, **_mask(reveal_last, reveal_mask))
     return Single(_DETOKENIZE, template, token, tweak)
 
 

@@ -12,9 +12,11 @@ class PrfVariant(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     PRF_VARIANT_UNSPECIFIED: _ClassVar[PrfVariant]
     PRF_VARIANT_BCH: _ClassVar[PrfVariant]
     PRF_VARIANT_CRT: _ClassVar[PrfVariant]
+    PRF_VARIANT_HMAC_SHA256: _ClassVar[PrfVariant]
 PRF_VARIANT_UNSPECIFIED: PrfVariant
 PRF_VARIANT_BCH: PrfVariant
 PRF_VARIANT_CRT: PrfVariant
+PRF_VARIANT_HMAC_SHA256: PrfVariant
 
 class EvaluateRequest(_message.Message):
     __slots__ = ("variant", "inputs", "as_messages", "key", "key_version")

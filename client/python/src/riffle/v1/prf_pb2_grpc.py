@@ -6,7 +6,7 @@ from riffle.v1 import prf_pb2 as riffle_dot_v1_dot_prf__pb2
 
 
 class PrfServiceStub(object):
-    """The SPRING pseudorandom function. It is a research design, and no standard.
+    """Pseudorandom functions: HMAC-SHA-256, and SPRING, which is a research design and no standard.
     """
 
     def __init__(self, channel):
@@ -28,7 +28,7 @@ class PrfServiceStub(object):
 
 
 class PrfServiceServicer(object):
-    """The SPRING pseudorandom function. It is a research design, and no standard.
+    """Pseudorandom functions: HMAC-SHA-256, and SPRING, which is a research design and no standard.
     """
 
     def Evaluate(self, request, context):
@@ -66,7 +66,7 @@ def add_PrfServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class PrfService(object):
-    """The SPRING pseudorandom function. It is a research design, and no standard.
+    """Pseudorandom functions: HMAC-SHA-256, and SPRING, which is a research design and no standard.
     """
 
     @staticmethod

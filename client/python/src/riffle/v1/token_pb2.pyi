@@ -39,16 +39,18 @@ class VersionedToken(_message.Message):
     def __init__(self, key_version: _Optional[int] = ..., value: _Optional[str] = ...) -> None: ...
 
 class ProfileUse(_message.Message):
-    __slots__ = ("profile", "key_version", "fingerprint", "constant_time")
+    __slots__ = ("profile", "key_version", "fingerprint", "constant_time", "is_sealed")
     PROFILE_FIELD_NUMBER: _ClassVar[int]
     KEY_VERSION_FIELD_NUMBER: _ClassVar[int]
     FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
     CONSTANT_TIME_FIELD_NUMBER: _ClassVar[int]
+    IS_SEALED_FIELD_NUMBER: _ClassVar[int]
     profile: str
     key_version: int
     fingerprint: str
     constant_time: bool
-    def __init__(self, profile: _Optional[str] = ..., key_version: _Optional[int] = ..., fingerprint: _Optional[str] = ..., constant_time: bool = ...) -> None: ...
+    is_sealed: bool
+    def __init__(self, profile: _Optional[str] = ..., key_version: _Optional[int] = ..., fingerprint: _Optional[str] = ..., constant_time: bool = ..., is_sealed: bool = ...) -> None: ...
 
 class TokenizeRequest(_message.Message):
     __slots__ = ("profile", "items", "tweak", "key_version", "constant_time", "expected_fingerprints", "all_versions")
@@ -79,7 +81,7 @@ class TokenizeResponse(_message.Message):
     def __init__(self, results: _Optional[_Iterable[_Union[TokenResult, _Mapping]]] = ..., profiles: _Optional[_Iterable[_Union[ProfileUse, _Mapping]]] = ..., constant_time: bool = ...) -> None: ...
 
 class DetokenizeRequest(_message.Message):
-    __slots__ = ("profile", "items", "tweak", "key_version", "constant_time", "expected_fingerprints", "reveal_last")
+    __slots__ = ("profile", "items", "tweak", "key_version", "constant_time", "expected_fingerprints", "reveal_last", "reveal_mask")
     PROFILE_FIELD_NUMBER: _ClassVar[int]
     ITEMS_FIELD_NUMBER: _ClassVar[int]
     TWEAK_FIELD_NUMBER: _ClassVar[int]
@@ -87,6 +89,7 @@ class DetokenizeRequest(_message.Message):
     CONSTANT_TIME_FIELD_NUMBER: _ClassVar[int]
     EXPECTED_FINGERPRINTS_FIELD_NUMBER: _ClassVar[int]
     REVEAL_LAST_FIELD_NUMBER: _ClassVar[int]
+    REVEAL_MASK_FIELD_NUMBER: _ClassVar[int]
     profile: str
     items: _containers.RepeatedCompositeFieldContainer[TokenItem]
     tweak: str
@@ -94,7 +97,8 @@ class DetokenizeRequest(_message.Message):
     constant_time: bool
     expected_fingerprints: _containers.RepeatedScalarFieldContainer[str]
     reveal_last: int
-    def __init__(self, profile: _Optional[str] = ..., items: _Optional[_Iterable[_Union[TokenItem, _Mapping]]] = ..., tweak: _Optional[str] = ..., key_version: _Optional[int] = ..., constant_time: bool = ..., expected_fingerprints: _Optional[_Iterable[str]] = ..., reveal_last: _Optional[int] = ...) -> None: ...
+    reveal_mask: bool
+    def __init__(self, profile: _Optional[str] = ..., items: _Optional[_Iterable[_Union[TokenItem, _Mapping]]] = ..., tweak: _Optional[str] = ..., key_version: _Optional[int] = ..., constant_time: bool = ..., expected_fingerprints: _Optional[_Iterable[str]] = ..., reveal_last: _Optional[int] = ..., reveal_mask: bool = ...) -> None: ...
 
 class DetokenizeResponse(_message.Message):
     __slots__ = ("results", "profiles", "constant_time")
@@ -149,7 +153,7 @@ class ListProfilesResponse(_message.Message):
     def __init__(self, profiles: _Optional[_Iterable[_Union[ProfileInfo, _Mapping]]] = ...) -> None: ...
 
 class ProfileInfo(_message.Message):
-    __slots__ = ("name", "format", "options", "scope", "key", "key_version", "fingerprint", "versions", "takes_tweak", "constant_time", "in_the_clear", "domain", "example", "domain_size", "engine", "max_cache_bytes", "warnings", "shape")
+    __slots__ = ("name", "format", "options", "scope", "key", "key_version", "fingerprint", "versions", "takes_tweak", "constant_time", "in_the_clear", "domain", "example", "domain_size", "engine", "max_cache_bytes", "warnings", "shape", "supports_constant_time", "masked_example")
     NAME_FIELD_NUMBER: _ClassVar[int]
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
@@ -168,6 +172,8 @@ class ProfileInfo(_message.Message):
     MAX_CACHE_BYTES_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     SHAPE_FIELD_NUMBER: _ClassVar[int]
+    SUPPORTS_CONSTANT_TIME_FIELD_NUMBER: _ClassVar[int]
+    MASKED_EXAMPLE_FIELD_NUMBER: _ClassVar[int]
     name: str
     format: str
     options: _containers.RepeatedScalarFieldContainer[str]
@@ -186,7 +192,9 @@ class ProfileInfo(_message.Message):
     max_cache_bytes: int
     warnings: _containers.RepeatedScalarFieldContainer[str]
     shape: TokenShape
-    def __init__(self, name: _Optional[str] = ..., format: _Optional[str] = ..., options: _Optional[_Iterable[str]] = ..., scope: _Optional[str] = ..., key: _Optional[str] = ..., key_version: _Optional[int] = ..., fingerprint: _Optional[str] = ..., versions: _Optional[_Iterable[_Union[KeyVersionInfo, _Mapping]]] = ..., takes_tweak: bool = ..., constant_time: bool = ..., in_the_clear: _Optional[str] = ..., domain: _Optional[str] = ..., example: _Optional[str] = ..., domain_size: _Optional[str] = ..., engine: _Optional[str] = ..., max_cache_bytes: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ..., shape: _Optional[_Union[TokenShape, _Mapping]] = ...) -> None: ...
+    supports_constant_time: bool
+    masked_example: str
+    def __init__(self, name: _Optional[str] = ..., format: _Optional[str] = ..., options: _Optional[_Iterable[str]] = ..., scope: _Optional[str] = ..., key: _Optional[str] = ..., key_version: _Optional[int] = ..., fingerprint: _Optional[str] = ..., versions: _Optional[_Iterable[_Union[KeyVersionInfo, _Mapping]]] = ..., takes_tweak: bool = ..., constant_time: bool = ..., in_the_clear: _Optional[str] = ..., domain: _Optional[str] = ..., example: _Optional[str] = ..., domain_size: _Optional[str] = ..., engine: _Optional[str] = ..., max_cache_bytes: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ..., shape: _Optional[_Union[TokenShape, _Mapping]] = ..., supports_constant_time: bool = ..., masked_example: _Optional[str] = ...) -> None: ...
 
 class KeyVersionInfo(_message.Message):
     __slots__ = ("key_version", "state", "fingerprint")
@@ -199,13 +207,15 @@ class KeyVersionInfo(_message.Message):
     def __init__(self, key_version: _Optional[int] = ..., state: _Optional[str] = ..., fingerprint: _Optional[str] = ...) -> None: ...
 
 class TokenShape(_message.Message):
-    __slots__ = ("keeps_json_number", "keeps_windows_1252", "may_start_formula", "new_punctuation")
+    __slots__ = ("keeps_json_number", "keeps_windows_1252", "may_start_formula", "new_punctuation", "is_sealed")
     KEEPS_JSON_NUMBER_FIELD_NUMBER: _ClassVar[int]
     KEEPS_WINDOWS_1252_FIELD_NUMBER: _ClassVar[int]
     MAY_START_FORMULA_FIELD_NUMBER: _ClassVar[int]
     NEW_PUNCTUATION_FIELD_NUMBER: _ClassVar[int]
+    IS_SEALED_FIELD_NUMBER: _ClassVar[int]
     keeps_json_number: bool
     keeps_windows_1252: bool
     may_start_formula: bool
     new_punctuation: str
-    def __init__(self, keeps_json_number: bool = ..., keeps_windows_1252: bool = ..., may_start_formula: bool = ..., new_punctuation: _Optional[str] = ...) -> None: ...
+    is_sealed: bool
+    def __init__(self, keeps_json_number: bool = ..., keeps_windows_1252: bool = ..., may_start_formula: bool = ..., new_punctuation: _Optional[str] = ..., is_sealed: bool = ...) -> None: ...

@@ -81,7 +81,8 @@ class TokenServiceServicer(object):
 
     def Retokenize(self, request, context):
         """Moves tokens to another key version, profile or tweak, and shows no plaintext.
-        A move to another format could, so it needs the right to detokenize too.
+        A move to another format, or from or to shift_days, could, so it needs the right
+        to detokenize too.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -1,0 +1,155 @@
+"""What formats ask of the server: sealed tokens, masks, date shifts and pseudonyms."""
+
+import datetime
+import json
+import re
+
+import pytest
+from access_test import bearer, grant
+from harness import ROOT, Client, riffle
+
+VECTORS = json.loads((ROOT / "core/token/testdata/sealed.json").read_text())
+MALFORMED_VALUE, WRONG_CHECKSUM, NO_VERSION = 13, 15, 8
+VISIT = {"name": "visit", "format": "date", "shift_days": 365, "takes_tweak": True}
+
+
+def outcomes(response):
+    return [result.error.reason or result.value for result in response.results]
+
+
+def test_a_sealed_token_names_its_own_key_version(site):
+    site.key("rotate")
+    site.configure({"name": "note", "format": "sealed"})
+    server = site.start()
+    client = server.client
+    old = client.values("Tokenize", ["Yes"], profile="note")[0]
+    new = client.values("Tokenize", ["No"], profile="note", key_version=2)[0]
+    assert old == VECTORS["sealed"][0]["token"] and new.startswith("rfl2_")
+
+    bad = [new.replace("rfl2", "rfl3"), new.replace("rfl2", "rfl1"), "Yes"]
+    response = client.call("Detokenize", [old, new, *bad], profile="note")
+    assert outcomes(response) == ["Yes", "No", NO_VERSION, WRONG_CHECKSUM, MALFORMED_VALUE]
+    assert [result.key_version for result in response.results[:2]] == [1, 2]
+    named = client.call("Detokenize", [old, new], profile="note", key_version=1)
+    assert outcomes(named) == ["Yes", NO_VERSION]
+    moved = client.values("Retokenize", [old, new], profile="note", to_key_version=2)
+    assert moved[0].startswith("rfl2_") and moved[1] == new
+    options = ["--server", site.address, "--profile", "note"]
+    assert riffle("detokenize", *options, old, new)[0] == "Yes\nNo\n"
+
+    # Only the token's own version must be readable, and have an expected fingerprint.
+    with server.reloading():
+        site.key("set-state", "--key-version", 1, "disabled")
+    pinned = {"expected_fingerprints": [response.profiles[1].fingerprint]}
+    response = client.call("Detokenize", [old, new], profile="note", **pinned)
+    assert outcomes(response) == [NO_VERSION, "No"]
+    assert riffle("detokenize", *options, new)[0] == "No\n"
+    assert server.metric("riffle_values_total", engine="aes-siv") > 0
+
+
+def test_the_longest_sealed_value_passes_through_the_command_line(shared):
+    options = ["--server", shared.address, "--profile", "sealed"]
+    value = "é" * 32_768 + "\n"
+    assert (
+        riffle("detokenize", *options, stdin=riffle("tokenize", *options, stdin=value)[0])[0]
+        == value
+    )
+
+
+def test_a_formats_mask_needs_its_own_grant(site):
+    callers = [bearer("last", grant("reveal")), bearer("mask", grant("reveal", reveal_mask=True))]
+    site.configure(VISIT, callers=[*site.config["callers"], *callers])
+    owner = site.start().client
+    last, mask = (Client(site.address, token=name) for name in ("last", "mask"))
+    for profile, value, masked in [
+        ("text", "Ana Li", "A** L*"),
+        ("email", "ana@example.org", "a**@example.org"),
+        ("phone", "+1 202 555 0123 x4567", "+1 *** *** 0123 x****"),
+        ("date", "1990-05-17", "1990-**-**"),
+    ]:
+        tokens = owner.values("Tokenize", [value], profile=profile)
+        response = mask.call("Detokenize", [*tokens, "?"], profile=profile, reveal_mask=True)
+        assert response.results[0].value == masked and response.results[1].HasField("error")
+    for client, options in [(last, {"reveal_mask": True}), (mask, {"reveal_last": 1}), (mask, {})]:
+        assert (
+            client.error("Detokenize", tokens, profile="date", **options)[0] == "PERMISSION_DENIED"
+        )
+    both = {"reveal_mask": True, "reveal_last": 4}
+    assert owner.error("Detokenize", tokens, profile="date", **both)[0] == "INVALID_ARGUMENT"
+    command = ["detokenize", "--server", site.address, "--profile", "date", "--reveal-mask"]
+    assert riffle(*command, *tokens)[0] == "1990-**-**\n"
+
+    for profile, options in [
+        ("sealed", {"reveal_last": 0}),
+        ("visit", {"reveal_last": 0}),
+        ("visit", {"reveal_mask": True}),
+        ("ip", {"reveal_mask": True}),
+    ]:
+        code, message = owner.error("Detokenize", tokens, profile=profile, **options)
+        assert code == "FAILED_PRECONDITION" and "mask" in message
+
+
+def test_a_shift_keeps_intervals_and_moving_it_needs_detokenize(site):
+    mover = bearer("mover", grant("retokenize"))
+    site.configure(VISIT, callers=[*site.config["callers"], mover])
+    owner = site.start().client
+    tokens = owner.values("Tokenize", ["2024-03-01", "2024-03-04"], profile="visit", tweak="p1")
+    assert tokens == ["2023-12-01", "2023-12-04"]
+    move = {"profile": "visit", "tweak": "p1", "to_tweak": "p2"}
+    assert owner.values("Retokenize", tokens, **move) == ["2024-04-14", "2024-04-17"]
+    for options in (move, {"profile": "date", "to_profile": "visit", "to_tweak": "p1"}):
+        code, message = Client(site.address, token="mover").error("Retokenize", tokens, **options)
+        assert code == "PERMISSION_DENIED" and "shift_days" in message
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        (VISIT, "as strong here as the right to detokenize"),
+        ({"format": "text", "normalize": True}, "NFC. Detokenize restores that spelling"),
+        ({"format": "card", "eight_digit_bin": True}, "keep_first: 8 complies"),
+        ({"format": "card"}, r"Constant time +no, unless a call asks"),
+        ({"format": "sealed"}, r"Engine +aes-siv\n(.|\n)*Constant time +not supported"),
+        ({"format": "email"}, r"Mask +s\*+@example.com"),
+    ],
+)
+def test_explain(site, settings, expected):
+    site.configure(settings | {"name": "mine"})
+    assert re.search(
+        expected, riffle("explain", "--config", site.config_path, "--profile", "mine")[0]
+    )
+
+
+def test_hmac_pseudonyms(shared):
+    command = ["prf", "--server", shared.address, "--variant", "hmac-sha256"]
+    messages, outputs = (
+        "".join(f"{case[field]}\n" for case in VECTORS["hmac-sha256"])
+        for field in ("message", "output")
+    )
+    assert riffle(*command, "--message", stdin=messages)[0] == outputs
+    assert "--message" in riffle(*command, "00" * 8, status=1)[1]
+    keystream = {"variant": "PRF_VARIANT_HMAC_SHA256", "nonce": bytes(12), "count": 1}
+    assert shared.server.client.error("Keystream", **keystream)[0] == "INVALID_ARGUMENT"
+
+
+def test_the_examples_that_init_writes_work(tmp_path):
+    riffle("init", tmp_path)
+    config = tmp_path / "riffle.yaml"
+    riffle("key", "add", "--key", "cards", "--config", config)
+    config.write_text(config.read_text().replace("# - {", "- {"))
+
+    def tokenize(profile, *values):
+        return riffle("tokenize", "--config", config, "--profile", profile, *values)[0].split()
+
+    days = tokenize("birth_date", *(f"{year}-05-17" for year in range(1950, 2000)))
+    assert max(days) <= str(datetime.datetime.now(datetime.timezone.utc).date())
+    assert tokenize("dialable_phone", "+447700900123")[0].startswith("+44770")
+    assert tokenize("payment_card", "4242424242424242")[0].startswith("424242")
+
+
+def test_a_refused_size_names_the_way_round_it(shared):
+    server = ["--server", shared.address]
+    assert "--engine ff1" in riffle("encrypt", *server, "--domain", 10**12, 1, status=1)[1]
+    error = riffle("random", "shuffle", "--min", 0, "--max", 10**9, *server, status=1)[1]
+    shown = re.search(r"riffle (encrypt .*?)`", error)[1].replace(" N ", f" {10**9} ")
+    assert len(set(riffle(*shown.split(), *server, stdin="0\n1\n2\n")[0].split())) == 3
