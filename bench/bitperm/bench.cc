@@ -10,7 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "benchmark/benchmark.h"
 #include "core/bitperm/permuter.h"
-#include "core/bitperm/samples.h"
+#include "core/bitperm/testing/samples.h"
 
 namespace riffle::bitperm {
 namespace {

@@ -11,8 +11,8 @@
 
 #include "core/bitperm/permutation.h"
 #include "core/bitperm/program.h"
-#include "core/bitperm/reference.h"
-#include "core/bitperm/samples.h"
+#include "core/bitperm/testing/reference.h"
+#include "core/bitperm/testing/samples.h"
 #include "core/testing/testing.h"
 
 namespace riffle::bitperm {

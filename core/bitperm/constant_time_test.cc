@@ -6,7 +6,7 @@
 
 #include "core/bitperm/compiler.h"
 #include "core/bitperm/permuter.h"
-#include "core/bitperm/samples.h"
+#include "core/bitperm/testing/samples.h"
 #include "core/testing/testing.h"
 #include "core/testing/valgrind/secrets.h"
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/base/cpu.h"
-#include "core/bitperm/samples.h"
+#include "core/bitperm/testing/samples.h"
 #include "core/testing/testing.h"
 
 // The tables that emit_samples.cc prints. Each ends with a row of zeros.

@@ -11,7 +11,7 @@
 
 #include "core/aes/backend.h"
 #include "core/base/cpu.h"
-#include "core/bitperm/samples.h"
+#include "core/bitperm/testing/samples.h"
 #include "core/testing/testing.h"
 
 namespace riffle::bitperm {

@@ -6,9 +6,9 @@
 #include <numeric>
 
 #include "core/base/status_macros.h"
-#include "core/fastprp/cache_builder.h"
-#include "core/fastprp/compression.h"
-#include "core/fastprp/counter_cache.h"
+#include "core/fastprp/counters/cache_builder.h"
+#include "core/fastprp/counters/compression.h"
+#include "core/fastprp/counters/counter_cache.h"
 #include "core/fastprp/kernel.h"
 
 namespace riffle {

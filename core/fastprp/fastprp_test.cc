@@ -7,7 +7,7 @@
 #include <random>
 #include <vector>
 
-#include "core/fastprp/reference.h"
+#include "core/fastprp/testing/reference.h"
 #include "core/testing/testing.h"
 
 namespace riffle {

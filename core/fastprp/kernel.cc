@@ -1,10 +1,10 @@
 #include "core/fastprp/kernel.h"
 
-#include "core/fastprp/bit_stream.h"
-#include "core/fastprp/cached_permute.h"
-#include "core/fastprp/cached_unpermute.h"
-#include "core/fastprp/lone_walk.h"
-#include "core/fastprp/uncached_walk.h"
+#include "core/fastprp/batch/cached_permute.h"
+#include "core/fastprp/batch/cached_unpermute.h"
+#include "core/fastprp/batch/uncached_walk.h"
+#include "core/fastprp/lone/lone_walk.h"
+#include "core/fastprp/stream/bit_stream.h"
 
 namespace riffle::RIFFLE_BACKEND {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "core/aes/dispatch.h"
 #include "core/aes/round_keys.h"
-#include "core/fastprp/cached_level.h"
+#include "core/fastprp/counters/cached_level.h"
 
 namespace riffle {
 

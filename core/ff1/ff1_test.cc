@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/ff1/ff1_domain.h"
-#include "core/ff1/reference.h"
+#include "core/ff1/testing/reference.h"
 #include "core/testing/testing.h"
 #include "core/testing/vectors.h"
 

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "core/randen/reference.h"
+#include "core/randen/testing/reference.h"
 #include "core/testing/testing.h"
 #include "core/testing/vectors.h"
 

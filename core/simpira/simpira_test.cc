@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/strings/escaping.h"
-#include "core/simpira/reference.h"
+#include "core/simpira/testing/reference.h"
 #include "core/simpira/wide_block_cipher.h"
 #include "core/testing/reference_aes.h"
 #include "core/testing/testing.h"

@@ -9,8 +9,8 @@
 #include <random>
 #include <vector>
 
-#include "core/spring/reference.h"
 #include "core/spring/spring.h"
+#include "core/spring/testing/reference.h"
 #include "core/testing/testing.h"
 
 namespace riffle::portable::spring {

@@ -9,7 +9,7 @@
 
 #include "core/aes/backend.h"
 #include "core/base/cpu.h"
-#include "core/spring/reference.h"
+#include "core/spring/testing/reference.h"
 #include "core/testing/testing.h"
 #include "core/testing/vectors.h"
 

@@ -8,11 +8,11 @@
 #include <cstdint>
 
 #include "core/base/constant_time.h"
-#include "core/fastprp/cached_level.h"
 #include "core/fastprp/constant_time/masked_read.h"
 #include "core/fastprp/constant_time/padded_lane.h"
 #include "core/fastprp/constant_time/padded_scanner.h"
 #include "core/fastprp/constant_time/padding.h"
+#include "core/fastprp/counters/cached_level.h"
 
 namespace riffle::RIFFLE_BACKEND {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/fastprp/constant_time/padding.h"
-#include "core/fastprp/reference.h"
+#include "core/fastprp/testing/reference.h"
 #include "core/testing/testing.h"
 
 namespace riffle {

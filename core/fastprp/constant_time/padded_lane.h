@@ -6,7 +6,7 @@
 
 #include "core/base/constant_time.h"
 #include "core/fastprp/constant_time/kernel.h"
-#include "core/fastprp/lanes.h"
+#include "core/fastprp/stream/partition.h"
 
 namespace riffle::RIFFLE_BACKEND {
 

@@ -14,10 +14,10 @@
 
 #include "core/base/constant_time.h"
 #include "core/bits/word.h"
-#include "core/fastprp/bit_stream.h"
 #include "core/fastprp/constant_time/masked_read.h"
 #include "core/fastprp/constant_time/padding.h"
-#include "core/fastprp/window.h"
+#include "core/fastprp/stream/bit_stream.h"
+#include "core/fastprp/stream/window.h"
 
 namespace riffle::RIFFLE_BACKEND {
 

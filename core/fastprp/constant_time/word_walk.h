@@ -12,9 +12,9 @@
 
 #include "core/base/constant_time.h"
 #include "core/bits/word.h"
-#include "core/fastprp/bit_stream.h"
 #include "core/fastprp/constant_time/padded_lane.h"
 #include "core/fastprp/constant_time/padding.h"
+#include "core/fastprp/stream/bit_stream.h"
 
 namespace riffle::RIFFLE_BACKEND {
 
