@@ -83,7 +83,9 @@ void UnseededStream::Fill(std::span<uint8_t> out) {
 // The states are themselves the latest output. Zeroing what was read would
 // weaken them, so they move on, and their unread bytes are dropped.
 void UnseededStream::ForgetOutput() {
-  if (unread_ < kOutputBytes) Refill();
+  DropUnread();
+  randen_.Generate(page_->keys, page_->states, 1, nullptr);
+  generates_until_mix_ = 0;
 }
 
 absl::Status UnseededStream::Reseed() {
@@ -97,12 +99,22 @@ absl::Status UnseededStream::Reseed() {
   return absl::OkStatus();
 }
 
+// The hidden blocks are never served, and one step spreads them over all the output.
+void UnseededStream::MixInEntropy() {
+  Secret fresh(RandenPair::kHiddenBytes);
+  CHECK_OK(FillFromSystem(fresh.ExposeForWriting()));
+  for (size_t i = 0; i < fresh.size(); ++i) page_->states.bytes[i] ^= fresh.Expose()[i];
+  generates_until_mix_ = kMixBytes / kOutputBytes;
+}
+
 size_t UnseededStream::Generate(size_t count, uint8_t* out) {
   if (HasForked() || generates_until_reseed_ == 0 || CoarseNow() - reseeded_at_ >= interval_.time) {
     CHECK_OK(Reseed());
   }
-  count = std::min(count, generates_until_reseed_);
+  if (generates_until_mix_ == 0) MixInEntropy();
+  count = std::min({count, generates_until_reseed_, generates_until_mix_});
   generates_until_reseed_ -= count;
+  generates_until_mix_ -= count;
   randen_.Generate(page_->keys, page_->states, count, out);
   return count;
 }

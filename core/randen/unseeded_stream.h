@@ -29,8 +29,13 @@ struct ReseedInterval {
 // in memory if RLIMIT_MEMLOCK allows, and wiped on destruction. A child process
 // reseeds before its first byte. If the operating system refuses a reseed after
 // it has served Create, the process aborts.
+//
+// A copy of a virtual machine cannot be detected. So the first draw, the first
+// after each ForgetOutput, and every kMixBytes of output take in fresh entropy.
 class UnseededStream final : public RandomStream {
  public:
+  static constexpr uint64_t kMixBytes = uint64_t{1} << 20;
+
   // All that is secret.
   struct Page {
     RandenPair states;
@@ -79,8 +84,9 @@ class UnseededStream final : public RandomStream {
     return start;
   }
   absl::Status Reseed();
+  void MixInEntropy();
   // Generates up to `count` times, as Randen does, and returns how many. It
-  // reseeds first if that is due, and stops where the next one is.
+  // reseeds or mixes first if that is due, and stops where the next one is.
   size_t Generate(size_t count, uint8_t* out);
   void DropUnread();
   void Refill();
@@ -94,6 +100,7 @@ class UnseededStream final : public RandomStream {
   uint64_t offered_ = 0;  // Bytes that were consumed, or are unread.
   ReseedInterval interval_;
   uint64_t generates_until_reseed_ = 0;
+  uint64_t generates_until_mix_ = 0;
   std::chrono::nanoseconds reseeded_at_{};
 };
 

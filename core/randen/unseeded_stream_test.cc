@@ -62,8 +62,16 @@ bool BacktrackingFinds(const Page& stolen, std::span<const uint8_t> served) {
   return false;
 }
 
+// A stream that has taken in its first entropy, so that its page predicts what follows.
+UnseededStream Started(ReseedInterval interval = {}) {
+  UnseededStream stream = UnseededStream::Create(interval).value();
+  uint8_t first[RandenPair::kOutputBytes];
+  stream.Fill(first);
+  return stream;
+}
+
 TEST(UnseededStreamTest, ServesBothStatesUnderItsOwnKeys) {
-  ASSERT_OK_AND_ASSIGN(UnseededStream stream, UnseededStream::Create());
+  UnseededStream stream = Started();
   Page page = stream.ExposePageForTest();
   std::vector<uint8_t> expected(100 * RandenPair::kOutputBytes);
   Randen::Create()->Generate(page.keys, page.states, 100, expected.data());
@@ -74,7 +82,7 @@ TEST(UnseededStreamTest, ServesBothStatesUnderItsOwnKeys) {
     stream.Fill(bytes);
     ASSERT_EQ(ToHex(bytes), ToHex({&expected[position], bytes.size()}));
     position += bytes.size();
-    ASSERT_EQ(stream.position(), position);
+    ASSERT_EQ(stream.position(), RandenPair::kOutputBytes + position);
     ASSERT_EQ(ToHex(BytesOf(stream())), ToHex({&expected[position], 8}));
   }
 }
@@ -149,7 +157,7 @@ std::vector<uint8_t> StackAfter(std::function<void()> work) {
 
 TEST(UnseededStreamTest, LeavesNoOutputOrOldStateOnTheStack) {
   if (kIsSanitized) GTEST_SKIP() << "sanitizers lay out the stack in their own way";
-  ASSERT_OK_AND_ASSIGN(UnseededStream stream, UnseededStream::Create());
+  UnseededStream stream = Started();
   Page page = stream.ExposePageForTest();
   std::vector<uint8_t> bytes(1000);
   std::vector<double> doubles(100);
@@ -178,7 +186,7 @@ std::string KeysOf(const UnseededStream& stream) {
 }
 
 TEST(UnseededStreamTest, ReseedsAfterItsBytesEvenWithinOneFill) {
-  ASSERT_OK_AND_ASSIGN(UnseededStream stream, UnseededStream::Create({.bytes = 4800}));
+  UnseededStream stream = Started({.bytes = RandenPair::kOutputBytes + 4800});
   Page page = stream.ExposePageForTest();
   std::vector<uint8_t> predicted(9600), bytes(9600);
   Randen::Create()->Generate(page.keys, page.states, 20, predicted.data());
@@ -195,6 +203,40 @@ TEST(UnseededStreamTest, ReseedsAfterItsTime) {
   usleep(30'000);
   stream();
   EXPECT_NE(KeysOf(stream), keys);
+}
+
+// What cloning a virtual machine does to two streams that have had the same calls.
+void Clone(const UnseededStream& from, UnseededStream& to) {
+  const_cast<Page&>(to.ExposePageForTest()) = from.ExposePageForTest();
+}
+
+std::vector<uint8_t> Next(UnseededStream& stream, size_t count) {
+  std::vector<uint8_t> bytes(count);
+  stream.Fill(bytes);
+  return bytes;
+}
+
+TEST(UnseededStreamTest, ClonesDifferInTheirFirstDrawAndAfterEachReply) {
+  ASSERT_OK_AND_ASSIGN(UnseededStream stream, UnseededStream::Create());
+  ASSERT_OK_AND_ASSIGN(UnseededStream clone, UnseededStream::Create());
+  for (const size_t count : {8, 480, 8, 5000}) {
+    Clone(stream, clone);
+    EXPECT_FALSE(HoldsAnyWord(Next(stream, count), Next(clone, count))) << count;
+    stream.ForgetOutput();
+    clone.ForgetOutput();
+  }
+  Clone(stream, clone);
+  EXPECT_NE(stream(), clone());
+}
+
+TEST(UnseededStreamTest, ClonesPartWithinOneLongDraw) {
+  UnseededStream stream = Started();
+  UnseededStream clone = Started();
+  Clone(stream, clone);
+  const std::vector<uint8_t> bytes = Next(stream, UnseededStream::kMixBytes + 960);
+  const std::vector<uint8_t> others = Next(clone, bytes.size());
+  EXPECT_EQ(ToHex(std::span(bytes).first(960)), ToHex(std::span(others).first(960)));
+  EXPECT_FALSE(HoldsAnyWord(std::span(bytes).last(960), std::span(others).last(960)));
 }
 
 // Starts a child with `start`, which is like fork, and returns its `draw()`.
