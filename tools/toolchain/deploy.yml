@@ -4,7 +4,7 @@ dependencies:
   - buildah=1.43.0
   - cryptography
   - etcd=3.4.16
-  - grpcio=1.78.0 # 1.78.1 was withdrawn.
+  - grpcio=1.80.0
   - kubernetes-client=1.34.3
   - kubernetes-helm=4.2.0
   - kubernetes-server=1.34.3
