@@ -59,14 +59,22 @@ write_stream() {
 
 # Usage: run_dieharder STREAM FLAG... Prints its results, and adds them to $site/results.
 run_dieharder() {
-  dieharder -g 200 "${@:2}" < <(write_stream "$1" 2>"$site/errors") 2>&1 | tee "$site/output" |
+  # With -Y 1, a test that has a weak result runs again with more samples, until it is settled.
+  dieharder -g 200 -Y 1 -k 2 "${@:2}" < <(write_stream "$1" 2>"$site/errors") 2>&1 | tee "$site/output" |
     grep --line-buffered -E '\| *(PASSED|WEAK|FAILED) *$' | tee -a "$site/results" ||
     fail "dieharder ${*:2} gave no results for $1: $(cat "$site/output" "$site/errors")"
   # At the end of its input, dieharder stops early and still reports success.
   if grep Error "$site/output" >&2; then fail "The $1 stream broke off: $(cat "$site/errors")"; fi
 }
 
-count() { grep -c "$1" "$site/results" || true; }
+# Usage: count first|last VERDICT. Counts results at their tests' fewest or most samples.
+count() {
+  awk -F'|' -v round="$1" -v verdict="$2" '
+    { test = $1 $2 }
+    round == "last" || !(test in samples) { samples[test] = $4 }
+    $6 ~ verdict { found[test, $4]++ }
+    END { for (test in samples) total += found[test, samples[test]]; print total + 0 }' "$site/results"
+}
 
 # Usage: judge STREAM TEST... With no TEST, runs the full battery. Returns 1 if any failed.
 judge() {
@@ -75,9 +83,9 @@ judge() {
   : >"$site/results"
   if (($# == 1)); then run_dieharder "$1" -a; fi
   for test in "${@:2}"; do run_dieharder "$1" -d "$test"; done
-  echo "$1: $(count PASSED) passed, $(count WEAK) weak, $(count FAILED) failed" |
-    tee -a "$site/summary"
-  (($(count FAILED) == 0))
+  echo "$1: $(count first WEAK) weak at first; then $(count last PASSED) passed," \
+    "$(count last WEAK) weak, $(count last FAILED) failed" | tee -a "$site/summary"
+  ! grep -q FAILED "$site/results"
 }
 
 tests=() streams=()
