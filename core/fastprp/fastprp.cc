@@ -14,18 +14,6 @@
 namespace riffle {
 namespace {
 
-// Lets a kernel, which knows no Status, poll a CancelCheck.
-struct Poller {
-  CancelCheck cancel;
-  absl::Status status;
-
-  static bool IsCancelled(void* context) {
-    auto& poller = *static_cast<Poller*>(context);
-    poller.status = poller.cancel();
-    return !poller.status.ok();
-  }
-};
-
 bool CanHave(size_t increments, uint64_t first_stride) {
   return increments <= CachedLevel::kMaxHalvings + 1 && first_stride > 0 &&
          first_stride <= FastPrp::kMaxDomain &&
@@ -146,11 +134,12 @@ absl::Status FastPrp::Apply(Direction direction, std::span<uint64_t> values,
   }
   const FastPrpKernel& kernel = FastPrpKernelFor(aes_.backend());
   const auto walk = direction == Direction::kForward ? kernel.permute : kernel.unpermute;
-  Poller poller = {cancel};
-  walk(ExposeView(), values.data(), values.size(), {Poller::IsCancelled, &poller});
+  absl::Status status;
+  auto is_cancelled = [&] { return !(status = cancel()).ok(); };
+  walk(ExposeView(), values.data(), values.size(), Interrupt::From(is_cancelled));
   // A half-permuted value must not be taken for a result.
-  if (!poller.status.ok()) std::ranges::fill(values, 0);
-  return poller.status;
+  if (!status.ok()) std::ranges::fill(values, 0);
+  return status;
 }
 
 absl::StatusOr<uint64_t> FastPrp::ApplyToOne(Direction direction, uint64_t value) const {

@@ -9,25 +9,25 @@
 namespace riffle::RIFFLE_BACKEND {
 namespace {
 
-// Up to this, a lane's scans are short enough to share the AES pipeline.
+// The batch walks take the powers of two between these as strides. Up to the
+// second, a lane's scans are short enough to share the AES pipeline.
+constexpr uint64_t kMinBatchStride = 512;
 constexpr uint64_t kMaxSharedScan = 4096;
 
-bool IsBatchStride(uint64_t stride) {
-  return stride == 512 || stride == 1024 || stride == 2048 || stride == kMaxSharedScan;
-}
-
-// Calls `action.operator()<stride>()`, for one of those strides.
-template <typename Action>
-RIFFLE_INLINE void WithStride(uint64_t stride, Action action) {
-  if (stride == 512) return action.template operator()<512>();
-  if (stride == 1024) return action.template operator()<1024>();
-  if (stride == 2048) return action.template operator()<2048>();
-  return action.template operator()<kMaxSharedScan>();
+// Calls `action.operator()<stride>()` if that is one of them, and returns whether it was.
+template <uint64_t kStride = kMinBatchStride, typename Action>
+RIFFLE_INLINE bool WithStride(uint64_t stride, Action action) {
+  if (stride == kStride) {
+    action.template operator()<kStride>();
+    return true;
+  }
+  if constexpr (kStride < kMaxSharedScan) return WithStride<2 * kStride>(stride, action);
+  return false;
 }
 
 // Runs `kWalk` on the lanes that are not alone below the cached levels.
 template <auto kWalk>
-void WalkUncached(BitStream& stream, const PermutationView& view, CachedLanes& lanes) {
+void WalkUncached(BitStream& stream, const PermutationView& view, Lanes& lanes) {
   LiveLane live[kLanes];
   size_t count = 0;
   for (size_t i = 0; i < lanes.count; ++i) {
@@ -37,7 +37,7 @@ void WalkUncached(BitStream& stream, const PermutationView& view, CachedLanes& l
   kWalk(stream, view.n, view.cached_levels * view.n, live, count);
 }
 
-void PermuteLanes(BitStream& stream, const PermutationView& view, CachedLanes& lanes) {
+void PermuteLanes(BitStream& stream, const PermutationView& view, Lanes& lanes) {
   if (view.cached_levels > 0) {
     WithStride(view.levels[0].stride,
                [&]<uint64_t kStride>() { CachedPermute<kStride>(stream, view, lanes).Run(); });
@@ -45,7 +45,7 @@ void PermuteLanes(BitStream& stream, const PermutationView& view, CachedLanes& l
   WalkUncached<PermuteUncached>(stream, view, lanes);
 }
 
-void UnpermuteLanes(BitStream& stream, const PermutationView& view, CachedLanes& lanes) {
+void UnpermuteLanes(BitStream& stream, const PermutationView& view, Lanes& lanes) {
   if (view.cached_levels == 0) return WalkUncached<UnpermuteUncached>(stream, view, lanes);
   WithStride(view.levels[0].stride, [&]<uint64_t kStride>() {
     CachedUnpermute<kStride> walk(stream, view, lanes);
@@ -59,7 +59,7 @@ template <auto kWalk>
 void WalkInGroups(BitStream& stream, const PermutationView& view, uint64_t* values, size_t count) {
   for (size_t done = 0; done < count && !stream.interrupted(); done += kLanes) {
     const size_t now = count - done < kLanes ? count - done : kLanes;
-    CachedLanes lanes(view.n, values + done, now);
+    Lanes lanes(view.n, values + done, now);
     kWalk(stream, view, lanes);
     for (size_t i = 0; i < now; ++i) values[done + i] = lanes.positions[i];
     if (done + now < count && !stream.interrupted()) stream.Poll();
@@ -79,7 +79,7 @@ __attribute__((noinline)) void WalkOneByOne(BitStream& stream, const Permutation
 bool WalksAlone(const PermutationView& view, size_t count) {
   if (count <= 2) return true;
   if (view.cached_levels == 0) return view.n > kMaxSharedScan;
-  return !IsBatchStride(view.levels[0].stride);
+  return !WithStride(view.levels[0].stride, []<uint64_t>() {});
 }
 
 template <auto kLoneWalk, auto kGroupWalk>

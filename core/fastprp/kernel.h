@@ -21,6 +21,15 @@ struct PermutationView {
 // Polled every few million bits of scanning. Once it returns true, the kernel
 // returns soon and its results are meaningless.
 struct Interrupt {
+  // `check` must outlive the result.
+  template <typename Check>
+  static Interrupt From(Check& check) {
+    return {[](void* context) { return (*static_cast<Check*>(context))(); }, &check};
+  }
+  [[gnu::always_inline]] bool IsRequested() const {
+    return is_requested != nullptr && is_requested(context);
+  }
+
   bool (*is_requested)(void* context) = nullptr;
   void* context = nullptr;
 };

@@ -15,7 +15,7 @@ namespace riffle::RIFFLE_BACKEND {
 template <uint64_t kStride>
 class CachedPermute {
  public:
-  CachedPermute(const BitStream& stream, const PermutationView& view, CachedLanes& lanes)
+  CachedPermute(const BitStream& stream, const PermutationView& view, Lanes& lanes)
       : stream_(stream), view_(view), lanes_(lanes) {}
 
   // Moves every lane down to the first level that is not cached.
@@ -95,7 +95,7 @@ class CachedPermute {
   // Descend, a vector of lanes at a time.
   RIFFLE_INLINE void Step(size_t depth, Burst burst) {
     const uint64_t lead = depth * view_.n - view_.levels[depth].origin;
-    CachedLanes& lanes = lanes_;
+    Lanes& lanes = lanes_;
     for (size_t i = burst.first; i < burst.end; i += kLanesPerVec) {
       const WordVec position = lanes.positions.Load(i);
       const WordVec start = lanes.starts.Load(i);
@@ -110,7 +110,7 @@ class CachedPermute {
 
   const BitStream& stream_;
   const PermutationView& view_;
-  CachedLanes& lanes_;
+  Lanes& lanes_;
   const int16_t* counters_[kLanes];
   // The directory entry of each lane's counter.
   LaneWords entries_;

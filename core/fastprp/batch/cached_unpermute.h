@@ -22,7 +22,7 @@ namespace riffle::RIFFLE_BACKEND {
 template <uint64_t kStride>
 class CachedUnpermute {
  public:
-  CachedUnpermute(BitStream& stream, const PermutationView& view, CachedLanes& lanes)
+  CachedUnpermute(BitStream& stream, const PermutationView& view, Lanes& lanes)
       : stream_(stream), view_(view), lanes_(lanes) {}
 
   // Moves every lane's partition down to the first level that is not cached.
@@ -70,7 +70,7 @@ class CachedUnpermute {
     const size_t count = lanes_.count;
     const CachedLevel& level = view_.levels[depth];
     const uint64_t lead = depth * view_.n - level.origin;
-    CachedLanes& lanes = lanes_;
+    Lanes& lanes = lanes_;
     Trail& trail = trails_[depth];
     // In a loop of their own, many of these reads overlap.
     LaneWords both_edges;
@@ -182,12 +182,12 @@ class CachedUnpermute {
       const uint64_t leapt_ones = tape_.RankAtWord(from) - tape_.RankAtWord(anchor_places_[i]);
       const uint64_t found =
           tape_.Select(flip, from, distances_[i] - Matches(flip, leapt_ones, leaps_[i]));
-      positions[i] =
-          found == ScanTape::kNowhere ? SelectByScan(depth, i) : anchors_[i] + leaps_[i] + found;
+      positions[i] = found == ScanTape::kNowhere ? SelectFromAnchor(depth, i)
+                                                 : anchors_[i] + leaps_[i] + found;
     }
   }
 
-  __attribute__((noinline, cold)) uint64_t SelectByScan(size_t depth, size_t lane) {
+  __attribute__((noinline, cold)) uint64_t SelectFromAnchor(size_t depth, size_t lane) {
     const uint64_t base = depth * view_.n;
     const Search search = {base + anchors_[lane], static_cast<int64_t>(distances_[lane])};
     return stream_.Select(trails_[depth].flips[lane], search) - base;
@@ -195,7 +195,7 @@ class CachedUnpermute {
 
   BitStream& stream_;
   const PermutationView& view_;
-  CachedLanes& lanes_;
+  Lanes& lanes_;
   // The counter that each lane will start from.
   LaneWords indexes_;
   const int16_t* counters_[kLanes];

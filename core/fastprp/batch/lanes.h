@@ -59,8 +59,8 @@ class LaneWords {
 };
 
 // The lanes of a batch, padded with zeros to whole vectors.
-struct CachedLanes {
-  RIFFLE_INLINE CachedLanes(uint64_t n, const uint64_t* values, size_t value_count)
+struct Lanes {
+  RIFFLE_INLINE Lanes(uint64_t n, const uint64_t* values, size_t value_count)
       : count((value_count + kLanesPerVec - 1) / kLanesPerVec * kLanesPerVec) {
     for (size_t i = 0; i < count; ++i) {
       positions[i] = i < value_count ? values[i] : 0;

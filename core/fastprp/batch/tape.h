@@ -13,6 +13,20 @@
 
 namespace riffle::RIFFLE_BACKEND {
 
+RIFFLE_INLINE void LoadRun(Vec (&vecs)[kPipelineVecs], const uint64_t* words) {
+  RIFFLE_UNROLL
+  for (size_t i = 0; i < kPipelineVecs; ++i) vecs[i] = LoadVec(words + 2 * kBlocksPerVec * i);
+}
+
+// Encrypts the counters in `words`, and sets totals[i] to the ones in the first i words.
+__attribute__((noinline)) inline void EncryptTape(const BitStream& stream, size_t runs,
+                                                  uint64_t* words, uint32_t* totals) {
+  *totals = 0;
+  stream.EncryptAndCount<1, kRunWords>(
+      runs, words, [](auto& vecs, const uint64_t* run) { LoadRun(vecs, run); },
+      [&totals](uint64_t total) { *++totals = total; });
+}
+
 // A *place* counts bits from the start of the tape. Each of up to kLanes pieces
 // has at most kPieceBlocks blocks.
 template <size_t kPieceBlocks>
@@ -45,11 +59,15 @@ class Tape {
 
   // Turns what `writer` wrote into bits of the stream, and counts them.
   RIFFLE_INLINE void Fill(const BitStream& stream, const Writer& writer) {
-    stream.EncryptAndCount(Pad(writer), words_, totals_);
+    EncryptTape(stream, Pad(writer), words_, totals_);
   }
   // The same for a tape that only Bits() will read.
   RIFFLE_INLINE void FillUncounted(const BitStream& stream, const Writer& writer) {
-    stream.Encrypt(Pad(writer), words_);
+    for (size_t run = 0, runs = Pad(writer); run < runs; ++run) {
+      Vec vecs[kPipelineVecs];
+      LoadRun(vecs, words_ + run * kRunWords);
+      stream.EncryptRun(vecs, words_ + run * kRunWords);
+    }
   }
 
   RIFFLE_INLINE uint64_t Bit(uint64_t place) const { return words_[place / 64] >> place % 64 & 1; }
@@ -84,12 +102,12 @@ class Tape {
   static_assert(kPieceBlocks % kBlocksPerVec == 0);
   static constexpr size_t kWords = 2 * (kLanes * kPieceBlocks + kPipelineBlocks);
 
-  // AES takes whole runs, so the rest of the last must be set. Returns the blocks before it.
+  // AES takes whole runs, so the rest of the last must be set. Returns the runs.
   RIFFLE_INLINE size_t Pad(const Writer& writer) {
     if (writer.blocks() > kLanes * kPieceBlocks) __builtin_trap();
     const Vec zeros[kPipelineVecs] = {};
     StoreVecs(zeros, words_ + 2 * writer.blocks());
-    return writer.blocks();
+    return (writer.blocks() + kPipelineBlocks - 1) / kPipelineBlocks;
   }
 
   uint32_t totals_[kWords];

@@ -8,7 +8,6 @@
 
 #include "core/fastprp/batch/tape.h"
 #include "core/fastprp/stream/bit_stream.h"
-#include "core/fastprp/stream/long_reader.h"
 #include "core/fastprp/stream/partition.h"
 
 namespace riffle::RIFFLE_BACKEND {
@@ -26,6 +25,28 @@ struct LiveLane {
 //   SplitAt(lane, partition, x)
 //   Select(lane, partition, flip, rank, matches)   The x of the match that has
 //                          `rank` before it, of `matches` in all.
+
+// For long partitions.
+class LongReader {
+ public:
+  LongReader(BitStream& stream, uint64_t base, const LiveLane* /*lanes*/, size_t /*count*/)
+      : stream_(stream), base_(base) {}
+
+  uint64_t Ones(size_t /*lane*/, Partition partition) const {
+    return stream_.CountOnes(base_ + partition.start, base_ + partition.end());
+  }
+  Split SplitAt(size_t /*lane*/, Partition partition, uint64_t x) const {
+    return SplitByScan(stream_, base_, partition, x);
+  }
+  uint64_t Select(size_t /*lane*/, Partition partition, uint64_t flip, uint64_t rank,
+                  uint64_t matches) const {
+    return SelectByScan(stream_, base_, partition, flip, rank, matches);
+  }
+
+ private:
+  BitStream& stream_;
+  uint64_t base_;
+};
 
 // Every lane's partition on one tape.
 template <size_t kBlocks>
@@ -47,13 +68,13 @@ struct TapedPartitions {
 };
 
 // For partitions that fit in kBlocks wherever they start in the first.
-template <size_t kBlocks>
 class ShortReader {
  public:
+  static constexpr size_t kBlocks = 20;
   static constexpr uint64_t kMaxLength = (kBlocks - 1) * kAesBlockBits;
 
   RIFFLE_INLINE ShortReader(BitStream& stream, uint64_t base, const LiveLane* lanes, size_t count)
-      : fallback_(stream, base) {
+      : fallback_(stream, base, lanes, count) {
     taped_.tape.Fill(stream, taped_.Write(base, lanes, count));
   }
 
@@ -122,9 +143,7 @@ RIFFLE_INLINE void WithPartitionReader(const LiveLane* lanes, size_t count, Step
     longest = lanes[i].partition.length > longest ? lanes[i].partition.length : longest;
   }
   if (longest <= WordReader::kMaxLength) return step.template operator()<WordReader>();
-  if (longest <= ShortReader<4>::kMaxLength) return step.template operator()<ShortReader<4>>();
-  if (longest <= ShortReader<10>::kMaxLength) return step.template operator()<ShortReader<10>>();
-  if (longest <= ShortReader<20>::kMaxLength) return step.template operator()<ShortReader<20>>();
+  if (longest <= ShortReader::kMaxLength) return step.template operator()<ShortReader>();
   return step.template operator()<LongReader>();
 }
 

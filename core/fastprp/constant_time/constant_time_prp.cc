@@ -22,17 +22,12 @@ bool AreAllBelow(uint64_t n, std::span<const uint64_t> values) {
 absl::StatusOr<size_t> ApplyToGroup(const FastPrp& prp, const Padding& padding, Direction direction,
                                     std::span<uint64_t> values, CancelCheck cancel) {
   absl::Status status;
-  auto is_cancelled = [&] {
-    status = cancel();
-    return !status.ok();
-  };
-  const Interrupt interrupt = {
-      [](void* check) { return (*static_cast<decltype(is_cancelled)*>(check))(); }, &is_cancelled};
-
+  auto is_cancelled = [&] { return !(status = cancel()).ok(); };
   const ConstantTimeKernel& kernel = ConstantTimeKernelFor(prp.backend());
   const auto walk = direction == Direction::kForward ? kernel.permute : kernel.unpermute;
   ct::Mask overflowed[kLanes];
-  walk(prp.ExposeView(), padding, values.data(), overflowed, values.size(), interrupt);
+  walk(prp.ExposeView(), padding, values.data(), overflowed, values.size(),
+       Interrupt::From(is_cancelled));
   RIFFLE_RETURN_IF_ERROR(status);
 
   ct::DeclassifyMemory(overflowed, values.size() * sizeof(ct::Mask));

@@ -56,8 +56,7 @@ class PaddedScanner {
     blocks_since_poll_ += blocks;
     if (blocks_since_poll_ < kBlocksPerPoll || interrupted_) return;
     blocks_since_poll_ = 0;
-    interrupted_ =
-        interrupt_.is_requested != nullptr && interrupt_.is_requested(interrupt_.context);
+    interrupted_ = interrupt_.IsRequested();
   }
 
   // CountInBlocks gives, for each position, the ones from the start of its own

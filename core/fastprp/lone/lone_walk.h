@@ -47,7 +47,34 @@ class LoneWalk {
   }
 
   uint64_t Permute(uint64_t position) {
-    return HasMiddleArrays() ? PermuteWith<true>(position) : PermuteWith<false>(position);
+    const bool prefetches = HasMiddleArrays();
+    Partition partition = {0, n_};
+    uint64_t node = 0;
+    // The loop's prefetches come too late for the top levels.
+    for (size_t depth = 0; prefetches && depth < kCountersAhead && depth < depth_; ++depth) {
+      PrefetchCounters(depth, position >> depth, n_ >> depth, size_t{1} << depth);
+    }
+    for (size_t depth = 0; depth < depth_; ++depth) {
+      const uint64_t here = depth * n_ + position;
+      const auto [ones, bit] = Rank(levels_[depth], here);
+      if (stream_.interrupted()) return 0;
+      const Ends ends = EndsOf(depth, node, partition);
+      if (depth + kEdgesAhead < depth_) {
+        const int32_t* const edges = levels_[depth + kEdgesAhead].edges + (node << kEdgesAhead);
+        __builtin_prefetch(edges);
+        __builtin_prefetch(edges + (1 << kEdgesAhead));
+      }
+      if (prefetches && depth + kCountersAhead < depth_) {
+        // The bit rules out half of the partition's descendants.
+        const uint64_t first = partition.start + (partition.length / 2 & Spread(bit)) +
+                               ((position - partition.start) >> kCountersAhead);
+        PrefetchCounters(depth + kCountersAhead, first, partition.length >> kCountersAhead,
+                         (1 << kCountersAhead) / 2);
+      }
+      Descend({bit, ones - ends.start.ones, ends.ones()}, partition, position);
+      node = 2 * node + bit;
+    }
+    return PermuteAloneUncached(stream_, n_, depth_ * n_, partition, position, room());
   }
 
   uint64_t Unpermute(uint64_t position) {
@@ -55,7 +82,6 @@ class LoneWalk {
     Partition partition = {0, n_};
     uint64_t node = 0;
     for (size_t depth = 0; depth < depth_; ++depth) {
-      if (depth == depth_ / 2) PrefetchEdges(depth, node, partition, position);
       const Ends ends = EndsOf(depth, node, partition);
       const uint64_t bit = partition.BitLeadingTo(position, ends.ones());
       partition = partition.Child(bit, ends.ones());
@@ -112,16 +138,11 @@ class LoneWalk {
             {end, levels_[depth].OnesBeforeEdge(node + 1, end)}};
   }
 
-  // Dividing by the constant is only a shift.
-  RIFFLE_INLINE uint64_t Cells(uint64_t bits) const {
-    return cell_ == kMinCell ? bits / kMinCell : bits / cell_;
-  }
-
   // The index of the counter to scan from. If a cell is one stride, it is the nearest.
   RIFFLE_INLINE uint64_t CounterFor(const CachedLevel& level, uint64_t offset) const {
     const uint64_t index = strides_per_cell_ == 1
-                               ? Cells(offset + cell_ / 2)
-                               : Cells(offset) * strides_per_cell_ + strides_per_cell_ / 2;
+                               ? (offset + cell_ / 2) / cell_
+                               : offset / cell_ * strides_per_cell_ + strides_per_cell_ / 2;
     return index < level.last_counter ? index : level.last_counter;
   }
   RIFFLE_INLINE static Anchor AtCounter(const CachedLevel& level, uint64_t index) {
@@ -135,52 +156,6 @@ class LoneWalk {
            MiddleArray() < levels_[depth_ - 1].halvings;
   }
   RIFFLE_INLINE uint64_t MiddleArray() const { return __builtin_ctzll(strides_per_cell_ / 2); }
-
-  template <bool kHasMiddleArrays>
-  RIFFLE_INLINE uint64_t PermuteWith(uint64_t position) {
-    Partition partition = {0, n_};
-    uint64_t node = 0;
-    // The loop's prefetches come too late for the top levels.
-    for (size_t depth = 0; kHasMiddleArrays && depth < kCountersAhead && depth < depth_; ++depth) {
-      PrefetchCounters(depth, position >> depth, n_ >> depth, size_t{1} << depth);
-    }
-    for (size_t depth = 0; depth < depth_; ++depth) {
-      const uint64_t here = depth * n_ + position;
-      const auto [ones, bit] =
-          kHasMiddleArrays ? RankInHalfCell(levels_[depth], here) : Rank(levels_[depth], here);
-      if (!kHasMiddleArrays && stream_.interrupted()) return 0;
-      const Ends ends = EndsOf(depth, node, partition);
-      if (depth + kEdgesAhead < depth_) {
-        const int32_t* const edges = levels_[depth + kEdgesAhead].edges + (node << kEdgesAhead);
-        __builtin_prefetch(edges);
-        __builtin_prefetch(edges + (1 << kEdgesAhead));
-      }
-      if (kHasMiddleArrays && depth + kCountersAhead < depth_) {
-        // The bit rules out half of the partition's descendants.
-        const uint64_t first = partition.start + (partition.length / 2 & Spread(bit)) +
-                               ((position - partition.start) >> kCountersAhead);
-        PrefetchCounters(depth + kCountersAhead, first, partition.length >> kCountersAhead,
-                         (1 << kCountersAhead) / 2);
-      }
-      Descend({bit, ones - ends.start.ones, ends.ones()}, partition, position);
-      node = 2 * node + bit;
-    }
-    return PermuteAloneUncached(stream_, n_, depth_ * n_, partition, position, room());
-  }
-
-  // Rank by the middle arrays. The whole half costs less than a mispredicted branch.
-  RIFFLE_INLINE BitStream::Prefix RankInHalfCell(const CachedLevel& level, uint64_t here) {
-    constexpr uint64_t kHalf = kMinCell / 2;
-    const uint64_t cell = (here - level.origin) / kMinCell;
-    const uint64_t middle = cell * kMinCell + kHalf;
-    const uint64_t at_middle = middle / 2 +
-                               level.directory[middle >> CachedLevel::kDirectoryShift] +
-                               level.arrays[MiddleArray()][cell];
-    const uint64_t begin = here / kHalf * kHalf;
-    const Stretch half(stream_, begin, begin + kHalf - 1, room());
-    const uint64_t is_first_half = Spread(1 - here / kHalf % 2);
-    return {at_middle + half.Rank(here) - (half.AllMatches(0) & is_first_half), half.Bit(here)};
-  }
 
   // The ones from the level's origin to `here`, and the bit there.
   RIFFLE_INLINE BitStream::Prefix Rank(const CachedLevel& level, uint64_t here) {
@@ -201,17 +176,6 @@ class LoneWalk {
     RIFFLE_UNROLL
     for (size_t i = 0; i < count; ++i)
       __builtin_prefetch(counters + (offset + i * spacing) / kMinCell);
-  }
-
-  // For the same reason, a final position predicts the path.
-  void PrefetchEdges(size_t depth, uint64_t node, const Partition& partition,
-                     uint64_t final_position) const {
-    const size_t below = depth_ - depth;
-    const uint64_t leaf =
-        (node << below) + ((final_position - partition.start) << below) / partition.length;
-    for (size_t i = 1; i < below; ++i) {
-      __builtin_prefetch(levels_[depth + i].edges + (leaf >> (below - i)));
-    }
   }
 
   // Returns the place in the stream of the value that is at `position` one level down.

@@ -32,7 +32,12 @@ class Stretch {
         pairs_((end - origin_) / kPairBits + 1),
         words_(room.words),
         totals_(room.totals) {
-    stream.ReadAndCount(begin / kAesBlockBits, pairs_, room.words, room.totals);
+    room.totals[0] = 0;
+    if (pairs_ > kPipelinePairs) {
+      ReadRuns(stream, begin / kAesBlockBits, pairs_, room.words, room.totals);
+    } else {
+      ReadGroup(stream, begin / kAesBlockBits, pairs_, 0, room.words, room.totals);
+    }
   }
 
   // What is left of the room that this stretch was made in.
@@ -75,6 +80,37 @@ class Stretch {
   }
 
  private:
+  // These two write `pairs` pairs to `words`, and the ones so far after each to
+  // totals[1] and on. They may write up to kPipelinePairs too many of both.
+  __attribute__((noinline)) static void ReadRuns(const BitStream& stream, uint64_t first_block,
+                                                 size_t pairs, uint64_t* words, uint32_t* totals) {
+    const size_t runs = pairs / kPipelinePairs;
+    const uint64_t total = stream.EncryptAndCount<kPairWords, kRunWords>(
+        runs, words, BitStream::Consecutive{CounterVec(first_block)},
+        [&totals](uint64_t ones) { *++totals = ones; });
+    if (pairs % kPipelinePairs == 0) return;
+    ReadGroup(stream, first_block + runs * kPipelineBlocks, pairs % kPipelinePairs, total,
+              words + runs * kRunWords, totals);
+  }
+
+  // One straight run of code, for the first of a few sizes that is enough.
+  template <size_t kPairs = 2>
+  RIFFLE_INLINE static void ReadGroup(const BitStream& stream, uint64_t first_block, size_t pairs,
+                                      uint64_t total, uint64_t* words, uint32_t* totals) {
+    if constexpr (kPairs < kPipelinePairs) {
+      constexpr size_t kNext = 2 * kPairs < kPipelinePairs ? 2 * kPairs : kPipelinePairs;
+      if (pairs > kPairs) return ReadGroup<kNext>(stream, first_block, pairs, total, words, totals);
+    }
+    Vec counter = CounterVec(first_block);
+    Vec vecs[kPairs * kPairBlocks / kBlocksPerVec];
+    TakeCounters(counter, vecs);
+    stream.EncryptRun(vecs, words);
+    RIFFLE_UNROLL
+    for (size_t i = 0; i < kPairs; ++i) {
+      totals[i + 1] = total += PopcountBlocks<kPairBlocks>(words + i * kPairWords);
+    }
+  }
+
   RIFFLE_INLINE uint64_t MatchesBefore(uint64_t flip, uint64_t pair) const {
     return Matches(flip, totals_[pair], pair * kPairBits);
   }

@@ -8,7 +8,6 @@
 #include <cstdint>
 
 #include "core/fastprp/lone/stretch.h"
-#include "core/fastprp/stream/long_reader.h"
 #include "core/fastprp/stream/partition.h"
 
 namespace riffle::RIFFLE_BACKEND {
@@ -110,7 +109,7 @@ inline uint64_t PermuteAloneUncached(BitStream& stream, uint64_t n, uint64_t bas
     const uint64_t end = start + partition.length;
     if (!room.Holds(start, end)) {
       const uint64_t x = position - partition.start;
-      Descend(LongReader(stream, base).SplitAt(0, partition, x), partition, position);
+      Descend(SplitByScan(stream, base, partition, x), partition, position);
       if (stream.interrupted()) return 0;
       continue;
     }
@@ -143,8 +142,7 @@ inline uint64_t UnpermuteAloneUncached(BitStream& stream, uint64_t n, uint64_t b
     const Partition child = partition.Child(bit, ones);
     const uint64_t below = UnpermuteAloneUncached(stream, n, base + n, child, position, room);
     return partition.start +
-           LongReader(stream, base)
-               .Select(0, partition, FlipFor(bit), below - child.start, child.length);
+           SelectByScan(stream, base, partition, FlipFor(bit), below - child.start, child.length);
   }
   const Stretch stretch(stream, start, end, room);
   const uint64_t ones = stretch.Rank(end) - stretch.Rank(start);

@@ -13,6 +13,8 @@
 
 namespace riffle::RIFFLE_BACKEND {
 
+inline constexpr size_t kRunWords = 2 * kPipelineBlocks;
+
 // A search for one match, from a known position. If `rank` is not negative, the
 // match is at or after `anchor` with `rank` others in between. Otherwise it is
 // the -`rank`th match before `anchor`.
@@ -30,10 +32,7 @@ class BitStream {
   bool interrupted() const { return interrupted_; }
 
   // Asks the interrupt now. Long counts ask by themselves.
-  void Poll() {
-    interrupted_ =
-        interrupt_.is_requested != nullptr && interrupt_.is_requested(interrupt_.context);
-  }
+  void Poll() { interrupted_ = interrupt_.IsRequested(); }
 
   // Gather writes the pair that starts at block `first_block(i)` to `words`,
   // for each i below `count`.
@@ -52,75 +51,63 @@ class BitStream {
     Gather(pairs, [first_block](size_t i) { return first_block + i * kPairBlocks; }, words);
   }
 
-  // ReadAndCount is Read that also sets totals[i] to the ones in the first i
-  // pairs, for i up to `pairs`. It may write up to kPipelinePairs too many of both.
-  RIFFLE_INLINE void ReadAndCount(uint64_t first_block, size_t pairs, uint64_t* words,
-                                  uint32_t* totals) const {
-    totals[0] = 0;
-    if (pairs > kPipelinePairs) return ReadAndCountRuns(first_block, pairs, words, totals);
-    ReadAndCountGroup<2>(first_block, pairs, 0, words, totals);
+  // EncryptRun encrypts `vecs` into `words`, with side work as in Cipher::Encrypt.
+  template <size_t N, typename SideWork = NoSideWork>
+  RIFFLE_INLINE void EncryptRun(Vec (&vecs)[N], uint64_t* words, SideWork side_work = {}) const {
+    cipher_.Encrypt(vecs, side_work);
+    StoreVecs(vecs, words);
+    // Scalar loads are cheaper than the lane extractions that GCC would prefer.
+    asm volatile("" : : "r"(words) : "memory");
   }
 
-  // Encrypt encrypts the `blocks` counters in `words`. It may use up to
-  // kPipelineBlocks too many.
-  __attribute__((noinline)) void Encrypt(size_t blocks, uint64_t* words) const {
-    for (size_t done = 0; done < blocks; done += kPipelineBlocks) {
-      EncryptRun(words + 2 * done, NoSideWork());
-    }
-  }
-
-  // EncryptAndCount also sets totals[i] to the ones in the first i words, for i up to all.
-  __attribute__((noinline)) void EncryptAndCount(size_t blocks, uint64_t* words,
-                                                 uint32_t* totals) const {
+  // EncryptAndCount encrypts at least one run of kPipelineBlocks, and counts each
+  // run while the next is in the AES units. The runs go to `words`, kPitch words
+  // apart, and `fetch(vecs, destination)` gives the counters of each. After every
+  // kUnitWords it calls `on_unit(ones so far)`. It returns the ones in all.
+  template <size_t kUnitWords, size_t kPitch, typename Fetch, typename OnUnit>
+  RIFFLE_INLINE uint64_t EncryptAndCount(uint64_t runs, uint64_t* words, Fetch fetch,
+                                         OnUnit on_unit) const {
+    constexpr size_t kUnits = kRunWords / kUnitWords;
     uint64_t total = 0;
     const auto count_step = [&](size_t step) __attribute__((always_inline)) {
-      const size_t end = (step + 1) * kRunWords / kSideSteps;
+      const size_t end = (step + 1) * kUnits / kSideSteps;
       RIFFLE_UNROLL
-      for (size_t i = step * kRunWords / kSideSteps; i < end; ++i) {
-        totals[i + 1] = total += Popcount(words[i]);
+      for (size_t i = step * kUnits / kSideSteps; i < end; ++i) {
+        if constexpr (kUnitWords == 1) {
+          on_unit(total += Popcount(words[i]));
+        } else {
+          on_unit(total += PopcountBlocks<kUnitWords / 2>(words + i * kUnitWords));
+        }
       }
+      // Keeps the step in its place.
       asm volatile("" : "+r"(total), "+r"(words));
     };
-    totals[0] = 0;
-    EncryptRun(words, NoSideWork());
-    for (; blocks > kPipelineBlocks; blocks -= kPipelineBlocks) {
-      EncryptRun(words + kRunWords, count_step);
-      words += kRunWords;
-      totals += kRunWords;
-    }
-    RIFFLE_UNROLL
-    for (size_t step = 0; step < kSideSteps; ++step) count_step(step);
-  }
-
-  // CountRuns returns the number of ones in `runs` * kPipelineBlocks blocks, for
-  // at least one run. After each block it calls `on_block(total so far)`.
-  template <typename OnBlock>
-  RIFFLE_INLINE uint64_t CountRuns(uint64_t first_block, uint64_t runs, OnBlock on_block) const {
-    // Each run is counted while the next is being encrypted.
-    alignas(64) uint64_t words[kRunWords];
-    uint64_t total = 0;
-    const auto count_step = [&](size_t step) __attribute__((always_inline)) {
-      const size_t end = (step + 1) * kPipelineBlocks / kSideSteps;
-      RIFFLE_UNROLL
-      for (size_t i = step * kPipelineBlocks / kSideSteps; i < end; ++i) {
-        on_block(total += PopcountBlocks<1>(words + 2 * i));
-      }
-      // Keeps the step in its place, and reading from memory, not from vectors.
-      asm volatile("" : "+r"(total), "+m"(words));
-    };
-    Vec counter = CounterVec(first_block);
     Vec vecs[kPipelineVecs];
-    TakeCounters(counter, vecs);
-    cipher_.Encrypt(vecs);
-    StoreWords(vecs, words);
-    while (--runs > 0) {
-      TakeCounters(counter, vecs);
-      cipher_.Encrypt(vecs, count_step);
-      StoreWords(vecs, words);
+    fetch(vecs, words);
+    EncryptRun(vecs, words);
+    for (; --runs > 0; words += kPitch) {
+      fetch(vecs, words + kPitch);
+      EncryptRun(vecs, words + kPitch, count_step);
     }
     RIFFLE_UNROLL
     for (size_t step = 0; step < kSideSteps; ++step) count_step(step);
     return total;
+  }
+
+  // A `fetch` of consecutive blocks.
+  struct Consecutive {
+    Vec counter;
+    RIFFLE_INLINE void operator()(Vec (&vecs)[kPipelineVecs], const uint64_t* /*destination*/) {
+      TakeCounters(counter, vecs);
+    }
+  };
+
+  // CountRuns returns the number of ones in at least one run, and keeps no bits.
+  // After each block it calls `on_block(ones so far)`.
+  template <typename OnBlock>
+  RIFFLE_INLINE uint64_t CountRuns(uint64_t first_block, uint64_t runs, OnBlock on_block) const {
+    alignas(64) uint64_t words[kRunWords];
+    return EncryptAndCount<2, 0>(runs, words, Consecutive{CounterVec(first_block)}, on_block);
   }
 
   // The ones from the start of `block` to a position, and the bit there.
@@ -190,25 +177,8 @@ class BitStream {
   }
 
  private:
-  static constexpr size_t kRunWords = 2 * kPipelineBlocks;
   static constexpr int64_t kNearRank = 384;
   static constexpr uint64_t kRunsPerPoll = 4096;
-
-  template <size_t N>
-  RIFFLE_INLINE static void StoreWords(const Vec (&vecs)[N], uint64_t* words) {
-    StoreVecs(vecs, words);
-    // Scalar loads are cheaper than the lane extractions that GCC would prefer.
-    asm volatile("" : : "r"(words) : "memory");
-  }
-
-  template <typename SideWork>
-  RIFFLE_INLINE void EncryptRun(uint64_t* words, SideWork side_work) const {
-    Vec vecs[kPipelineVecs];
-    RIFFLE_UNROLL
-    for (size_t i = 0; i < kPipelineVecs; ++i) vecs[i] = LoadVec(words + 2 * kBlocksPerVec * i);
-    cipher_.Encrypt(vecs, side_work);
-    StoreWords(vecs, words);
-  }
 
   template <size_t kPairs, typename FirstBlock>
   RIFFLE_INLINE void GatherGroup(size_t first, FirstBlock first_block, uint64_t* words) const {
@@ -219,63 +189,7 @@ class BitStream {
       vecs[i] = i % kPairVecs == 0 ? CounterVec(first_block(first + i / kPairVecs))
                                    : NextCounterVec(vecs[i - 1]);
     }
-    cipher_.Encrypt(vecs);
-    StoreWords(vecs, words + first * kPairWords);
-  }
-
-  RIFFLE_INLINE static uint64_t CountPair(const uint64_t* words) {
-    return PopcountBlocks<kPairBlocks>(words);
-  }
-
-  // One straight run of code, for the first of a few sizes that is enough.
-  template <size_t kPairs>
-  RIFFLE_INLINE void ReadAndCountGroup(uint64_t first_block, size_t pairs, uint64_t total,
-                                       uint64_t* words, uint32_t* totals) const {
-    if constexpr (kPairs < kPipelinePairs) {
-      constexpr size_t kNext = 2 * kPairs < kPipelinePairs ? 2 * kPairs : kPipelinePairs;
-      if (pairs > kPairs) return ReadAndCountGroup<kNext>(first_block, pairs, total, words, totals);
-    }
-    Vec counter = CounterVec(first_block);
-    Vec vecs[kPairs * kPairBlocks / kBlocksPerVec];
-    TakeCounters(counter, vecs);
-    cipher_.Encrypt(vecs);
-    StoreWords(vecs, words);
-    RIFFLE_UNROLL
-    for (size_t i = 0; i < kPairs; ++i) totals[i + 1] = total += CountPair(words + i * kPairWords);
-  }
-
-  // As in CountRuns, each run is counted while the next is being encrypted.
-  __attribute__((noinline)) void ReadAndCountRuns(uint64_t first_block, size_t pairs,
-                                                  uint64_t* words, uint32_t* totals) const {
-    uint64_t total = 0;
-    const auto count_step = [&](size_t step) __attribute__((always_inline)) {
-      const size_t end = (step + 1) * kPipelinePairs / kSideSteps;
-      RIFFLE_UNROLL
-      for (size_t i = step * kPipelinePairs / kSideSteps; i < end; ++i) {
-        totals[i + 1] = total += CountPair(words + i * kPairWords);
-      }
-      asm volatile("" : "+r"(total), "+r"(words));
-    };
-    const auto next_run = [&]() __attribute__((always_inline)) {
-      words += kRunWords;
-      totals += kPipelinePairs;
-      first_block += kPipelineBlocks;
-      pairs -= kPipelinePairs;
-    };
-    Vec counter = CounterVec(first_block);
-    Vec vecs[kPipelineVecs];
-    TakeCounters(counter, vecs);
-    cipher_.Encrypt(vecs);
-    StoreWords(vecs, words);
-    for (; pairs >= 2 * kPipelinePairs; next_run()) {
-      TakeCounters(counter, vecs);
-      cipher_.Encrypt(vecs, count_step);
-      StoreWords(vecs, words + kRunWords);
-    }
-    RIFFLE_UNROLL
-    for (size_t step = 0; step < kSideSteps; ++step) count_step(step);
-    next_run();
-    if (pairs > 0) ReadAndCountGroup<2>(first_block, pairs, total, words, totals);
+    EncryptRun(vecs, words + first * kPairWords);
   }
 
   __attribute__((noinline)) uint64_t CountManyRuns(uint64_t block, uint64_t runs) {

@@ -1,4 +1,4 @@
-// One step down, which every walk takes.
+// Partitions, and the step down from one that every walk takes.
 
 #ifndef RIFFLE_CORE_FASTPRP_STREAM_PARTITION_H_
 #define RIFFLE_CORE_FASTPRP_STREAM_PARTITION_H_
@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "core/bits/word.h"
+#include "core/fastprp/stream/bit_stream.h"
 #include "core/fastprp/stream/window.h"
 
 namespace riffle::RIFFLE_BACKEND {
@@ -40,6 +41,31 @@ RIFFLE_INLINE void Descend(const Split& split, Partition& partition, uint64_t& p
   const uint64_t rank = Matches(FlipFor(split.bit), split.ones_before, position - partition.start);
   partition = partition.Child(split.bit, split.ones);
   position = partition.start + rank;
+}
+
+// The next two scan a partition of any length, in the level at `base`. An x counts
+// from the partition's start.
+inline Split SplitByScan(BitStream& stream, uint64_t base, Partition partition, uint64_t x) {
+  const uint64_t start = base + partition.start;
+  const uint64_t before_start = stream.CountInBlock(start).ones;
+  const uint64_t before_x = stream.CountInBlock(start + x).ones;
+  const BitStream::Prefix left = stream.CountFromBlock(start / kAesBlockBits, start + x);
+  const BitStream::Prefix right =
+      stream.CountFromBlock((start + x) / kAesBlockBits, start + partition.length);
+  const uint64_t ones_before = left.ones - before_start;
+  return {left.next_bit, ones_before, ones_before + right.ones - before_x};
+}
+
+// Returns the x of the match that has `rank` before it, of `matches` in all.
+__attribute__((noinline)) inline uint64_t SelectByScan(BitStream& stream, uint64_t base,
+                                                       Partition partition, uint64_t flip,
+                                                       uint64_t rank, uint64_t matches) {
+  if (stream.interrupted()) return 0;
+  const uint64_t start = base + partition.start;
+  const Search search =
+      rank < matches / 2 ? Search{start, static_cast<int64_t>(rank)}
+                         : Search{start + partition.length, static_cast<int64_t>(rank - matches)};
+  return stream.Select(flip, search) - start;
 }
 
 }  // namespace riffle::RIFFLE_BACKEND
