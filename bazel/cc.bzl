@@ -1,5 +1,8 @@
 """Riffle's wrappers of the C++ rules. See backends.bzl for tests and kernels."""
 
+# Empty in Riffle's own workspace, and "external/riffle/" in one that depends on it.
+SOURCE_ROOT = (Label("//bazel").workspace_root + "/").lstrip("/")
+
 def riffle_cc_library(name, precompiled = "common", copts = [], **kwargs):
     """A cc_library that starts from a precompiled header.
 
@@ -12,7 +15,7 @@ def riffle_cc_library(name, precompiled = "common", copts = [], **kwargs):
     native.cc_library(
         name = name,
         additional_compiler_inputs = ["//bazel:" + precompiled],
-        copts = copts + ["-include", "$(BINDIR)/bazel/precompiled_{}.h".format(precompiled)],
+        copts = copts + ["-include", "$(BINDIR)/{}bazel/precompiled_{}.h".format(SOURCE_ROOT, precompiled)],
         linkstatic = True,
         **kwargs
     )

@@ -14,7 +14,7 @@ def _precompiled_header_impl(ctx):
     variables = cc_common.create_compile_variables(
         cc_toolchain = toolchain,
         feature_configuration = features,
-        quote_include_directories = depset(["."]),
+        quote_include_directories = depset([ctx.label.workspace_root or "."]),
         system_include_directories = headers.system_includes,
         use_pic = True,
         user_compile_flags = ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts,

@@ -1,6 +1,6 @@
 """C++ code generation for the .proto files in //proto."""
 
-load(":cc.bzl", "riffle_cc_library")
+load(":cc.bzl", "SOURCE_ROOT", "riffle_cc_library")
 
 def riffle_proto_library(name, src, imports = [], grpc = False, deps = [], **kwargs):
     """Compiles one .proto file into a C++ library.
@@ -16,7 +16,7 @@ def riffle_proto_library(name, src, imports = [], grpc = False, deps = [], **kwa
     stems = [src.removesuffix(".proto") + kind for kind in [".pb"] + ([".grpc.pb"] if grpc else [])]
     srcs = [stem + ".cc" for stem in stems]
     hdrs = [stem + ".h" for stem in stems]
-    command = "$(execpath @deps//:bin/protoc) -Iproto --cpp_out=$(RULEDIR) $(execpath {})".format(src)
+    command = "$(execpath @deps//:bin/protoc) -I{}proto --cpp_out=$(RULEDIR) $(execpath {})".format(SOURCE_ROOT, src)
     if grpc:
         command += " --grpc_out=$(RULEDIR) --plugin=protoc-gen-grpc=$(execpath @deps//:bin/grpc_cpp_plugin)"
     native.genrule(

@@ -2,6 +2,7 @@
 # Builds both programs, makes the relocatable tarball, and prints its path.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cd "${RIFFLE_CALLER_DIR:-.}"
 # shellcheck source=tools/toolchain/toolchain.sh
 source "$root/tools/toolchain/toolchain.sh"
 

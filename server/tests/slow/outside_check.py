@@ -1,0 +1,50 @@
+"""Builds examples/bazel as a workspace outside the checkout, as docs/libraries.md says to."""
+
+import re
+import shutil
+import subprocess
+
+from harness import ROOT, riffle
+
+EXAMPLE = ROOT / "examples/bazel"
+MANUAL = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+
+
+def test_the_example_uses_every_label_and_header_that_the_manual_offers():
+    offers = "".join(re.findall(r"^\[Depend on\].*", MANUAL, re.MULTILINE))
+    labels = set(re.findall(r"`(//[\w/:]+)`", offers))
+    headers = set(re.findall(r'#include "(.+)"', MANUAL))
+    assert labels and headers
+    assert labels <= set(re.findall(r'"@riffle(.+)"', (EXAMPLE / "BUILD.bazel").read_text()))
+    assert headers <= set(re.findall(r'#include "(.+)"', (EXAMPLE / "tour.cc").read_text()))
+
+
+def test_the_manual_shows_the_examples_settings():
+    for name in ["WORKSPACE", ".bazelrc"]:
+        assert (EXAMPLE / name).read_text().replace("../..", "/path/to/riffle") in MANUAL
+
+
+def test_an_outside_workspace_builds_and_agrees_with_the_server(site, tmp_path):
+    workspace = shutil.copytree(EXAMPLE, tmp_path / "app", ignore=shutil.ignore_patterns("bazel-*"))
+    settings = workspace / "WORKSPACE"
+    settings.write_text(settings.read_text().replace("../..", str(ROOT)))
+    bazel = [ROOT / "tools/bazel", "--batch", f"--output_base={tmp_path}/output"]
+    # Optimising would double the time, and the other tests cover that code.
+    flags = ["--copt=-O0", "--experimental_repository_disable_download", "--noshow_progress"]
+    subprocess.run([*bazel, "build", *flags, "//:tour"], cwd=workspace, check=True)
+
+    site.start()
+    output = subprocess.check_output([workspace / "bazel-bin/tour", site.address], text=True)
+    results = dict(line.split() for line in output.splitlines())
+
+    def served(command):
+        return riffle(*command.split(), "--server", site.address)[0].strip()
+
+    assert len(set(results.pop("unseeded"))) > 4
+    assert results == {
+        "token": "4168",
+        "reversed": "80f0",
+        "seeded": served("random bytes 16 --seed 07 --hex"),
+        "prf": served("prf --variant crt --message 616263"),
+        "block": served(f"encrypt-block --tweak accounts {'00' * 32}"),
+    }
