@@ -15,6 +15,9 @@ status=0
 ./dev lint --arm core/aes core/bitperm core/fastprp core/randen core/simpira || status=$?
 tools/bazel test "${options[@]}" --test_lang_filters=cc --run_under="$RIFFLE_ARM_EMULATOR" \
   --test_env=RIFFLE_EMULATED=1 //core/... || status=$?
+# That core has no DIT bit.
+tools/bazel test "${options[@]}" --run_under="${RIFFLE_ARM_EMULATOR/neoverse-n1/max}" \
+  --test_env=RIFFLE_EXPECT_DIT=1 //core/testing/constant_time:dit_test || status=$?
 # These are scripts, which run on this machine's CPU.
 tools/bazel test "${options[@]}" --test_lang_filters=sh --test_env=RIFFLE_ARM_EMULATOR //core/... ||
   status=$?
