@@ -10,6 +10,7 @@ from tools import clang_tidy
 # `./dev test-clients` checks their types, with their dependencies installed.
 CLIENTS = ("client/python/", "examples/")
 GENERATED = ("_pb2.py", "_pb2.pyi", "_pb2_grpc.py", ".pb.go")
+RELEASED_API = "server/tests/release/api.binpb"
 
 
 def source_files(paths: list[str]) -> list[str]:
@@ -51,6 +52,7 @@ def commands(files: list[str], fix: bool) -> dict[str, list[str]]:
         ),
         "buf format": (["buf", "format", *(["-w"] if fix else ["--diff", "--exit-code"])], protos),
         "buf lint": (["buf", "lint"], protos),
+        "buf breaking": (["buf", "breaking", "--against", RELEASED_API], protos),
         "shellcheck": (["shellcheck", "-x"], [name for name in files if is_shell(name)]),
         "ruff format": (["ruff", "format", "--quiet", *([] if fix else ["--diff"])], python),
         "ruff check": (["ruff", "check", "--quiet", *(["--fix"] if fix else [])], python),
@@ -77,7 +79,8 @@ def main() -> int:
         name: subprocess.run(command, check=False).returncode == 0
         for name, command in commands(files, options.fix).items()
     }
-    units = [name for name in files if name.endswith(".cc")]
+    # The examples are in a workspace of their own.
+    units = [name for name in files if name.endswith(".cc") and not name.startswith("examples/")]
     if units and not options.no_tidy:
         results["clang-tidy"] = clang_tidy.check(units, options.arm)
     for name, is_clean in results.items():
