@@ -34,12 +34,6 @@ cc_library(
 )
 
 cc_library(
-    name = "grpc++_reflection",
-    linkopts = ["-lgrpc++_reflection"],
-    deps = [":grpc++"],
-)
-
-cc_library(
     name = "prometheus",
     linkopts = ["-lprometheus-cpp-pull", "-lprometheus-cpp-core"],
 )

@@ -5,7 +5,6 @@
 #include <csignal>
 #include <future>
 #include <memory>
-#include <optional>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -16,8 +15,8 @@
 #include "core/base/version.h"
 #include "server/grpc/listener.h"
 #include "server/grpc/poller.h"
+#include "server/handlers/self_test.h"
 #include "server/pipeline/pipeline.h"
-#include "server/pipeline/self_test.h"
 #include "server/telemetry/audit_log.h"
 #include "server/telemetry/metrics.h"
 
@@ -68,12 +67,12 @@ class Daemon {
         pipeline_(std::move(pipeline)),
         settings_(pipeline_->snapshot()->settings) {}
 
-  // Scrapes read the pipeline, and its building thread tells the listeners when it is warm.
+  // Calls use the observers, and scrapes read the pipeline.
   ~Daemon() {
-    heartbeat_.reset();
-    for (const auto& listener : listeners_) listener->Stop(std::chrono::system_clock::now());
+    pipeline_->Advance(Phase::kDraining);
+    pipeline_->caches().store().Close();
+    listeners_.clear();
     metrics_ = nullptr;
-    pipeline_ = nullptr;
   }
 
   absl::Status Start() {
@@ -85,28 +84,27 @@ class Daemon {
       RIFFLE_RETURN_IF_ERROR(
           Listen({"health", *settings_.health_address}, Listener::Serves::kHealthAlone));
     }
-    heartbeat_.emplace(listeners_.front()->InProcessChannel());
     Warm();
     return absl::OkStatus();
   }
 
   void Poll(bool is_forced) {
     if (is_forced && audit_log_ != nullptr) audit_log_->Reopen();
-    if (Snapshot::Pointer next = reloader_.Reload(*pipeline_->snapshot(), is_forced)) {
+    if (Snapshot::Pointer next =
+            reloader_.Reload(*pipeline_->snapshot(), is_forced, pipeline_->Now())) {
       pipeline_->SetSnapshot(std::move(next));
       Warm();
       LOG(INFO) << "reloaded";
       ++reloads_;
     }
-    pipeline_->TrimKeys();
+    pipeline_->Tick();
   }
 
   void Drain() {
     LOG(INFO) << "draining";
-    AdvanceHealth(HealthService::State::kStopping);
+    pipeline_->Advance(Phase::kStopping);
     std::this_thread::sleep_for(settings_.shutdown_delay);
-    heartbeat_.reset();
-    pipeline_->streams().Drain();
+    pipeline_->Advance(Phase::kDraining);
     const auto deadline = std::chrono::system_clock::now() + settings_.drain_time;
     std::vector<std::future<void>> stops;
     stops.reserve(listeners_.size());
@@ -116,7 +114,7 @@ class Daemon {
     for (const std::future<void>& stop : stops) {
       while (stop.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready &&
              std::chrono::system_clock::now() < deadline) {
-        pipeline_->streams().Drain();
+        pipeline_->Tick();
       }
     }
     // A cancelled call would still wait for the build that it began.
@@ -134,7 +132,7 @@ class Daemon {
     readings.insert(
         readings.end(),
         {{"riffle_ready", "1 from when warm caches are built until shutdown begins.",
-          [this] { return is_warm_ && !is_stopping_; }},
+          [this] { return pipeline_->phase() == Phase::kServing; }},
          {"riffle_config_reloads_total", "Reloads that took effect.",
           [this] { return reloads_.load(); }},
          {"riffle_config_reload_failures_total", "Reloads that were refused.",
@@ -158,27 +156,17 @@ class Daemon {
   }
 
   void Warm() {
-    pipeline_->Warm([this] {
-      AdvanceHealth(HealthService::State::kServing);
-      LOG_IF(INFO, !is_warm_.exchange(true)) << "ready";
-    });
-  }
-
-  void AdvanceHealth(HealthService::State state) {
-    if (state == HealthService::State::kStopping) is_stopping_ = true;
-    for (const auto& listener : listeners_) listener->health().Advance(state);
+    pipeline_->Warm(
+        [&pipeline = *pipeline_] { LOG_IF(INFO, pipeline.Advance(Phase::kServing)) << "ready"; });
   }
 
   Reloader& reloader_;
-  std::unique_ptr<Pipeline> pipeline_;
+  const std::unique_ptr<Pipeline> pipeline_;
   const Settings settings_;
-  std::atomic<bool> is_warm_ = false;
-  std::atomic<bool> is_stopping_ = false;
   std::atomic<uint64_t> reloads_ = 0;
   std::unique_ptr<AuditLog> audit_log_;
   std::unique_ptr<Metrics> metrics_;
   std::vector<std::unique_ptr<Listener>> listeners_;
-  std::optional<Heartbeat> heartbeat_;
 };
 
 }  // namespace

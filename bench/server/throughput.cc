@@ -9,9 +9,9 @@
 
 #include "bench/server/load.h"
 #include "core/token/tokenizer.h"
-#include "riffle/v1/random.grpc.pb.h"
 #include "server/config/config_file.h"
-#include "server/grpc/reactors.h"
+#include "server/grpc/dispatcher.h"
+#include "server/handlers/handlers.h"
 
 namespace riffle::server {
 namespace {
@@ -102,30 +102,21 @@ absl::StatusOr<Job> HandleEither(Call& call, const v1::StreamRequest& request,
   if (!request.has_doubles()) return HandleStream(call, request, response);
   response.mutable_data()->resize(kStreamChunkBytes, 'x');
   return [&call, left = request.count()](Allowance& /*allowance*/) mutable {
-    call.set_has_more((left -= kStreamChunkBytes) > 0);
+    call.set_next((left -= kStreamChunkBytes) > 0 ? Call::Next::kMore : Call::Next::kEnd);
     return absl::OkStatus();
   };
 }
 
-struct ComparedStreams final
-    : v1::RandomService::WithRawCallbackMethod_Stream<v1::RandomService::Service> {
-  explicit ComparedStreams(Pipeline& pipeline) : entrance{pipeline, "local"} {}
-
-  WriteReactor* Stream(grpc::CallbackServerContext* context,
-                       const grpc::ByteBuffer* request) override {
-    return ServeStream(entrance, Route::To<HandleEither>("Stream"), *context, *request);
-  }
-
-  Entrance entrance;
-};
-
 // Many short turns, so that a slow spell of the machine falls on all three.
 void MeasureStreams(const std::string& address, Pipeline& local) {
-  ComparedStreams service(local);
-  const auto server = grpc::ServerBuilder()
-                          .AddListeningPort(address, grpc::InsecureServerCredentials())
-                          .RegisterService(&service)
-                          .BuildAndStart();
+  const Method method = {"riffle.v1.RandomService/Stream",
+                         {Operation::kRandom},
+                         0,
+                         Method::Kind::kServerStream,
+                         AnyHandler::Of<HandleEither>()};
+  Dispatcher server({local, {&method, 1}, "local"});
+  grpc::ServerBuilder builder;
+  CHECK(server.Start(builder.AddListeningPort(address, grpc::InsecureServerCredentials()), 2));
   const client::Client client(NewConnection(address));
   for (int round = 0; round < 40; ++round) {
     for (const std::string kind : {"constant", "unseeded", "seeded"}) {

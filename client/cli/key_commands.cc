@@ -19,6 +19,7 @@
 #include "core/format/registry.h"
 #include "core/keys/secret_text.h"
 #include "server/config/config_file.h"
+#include "server/keys/keyring_store.h"
 
 namespace riffle::cli {
 namespace {
@@ -99,9 +100,10 @@ absl::Status EditKeyring(const KeyFlags& flags,
                          absl::FunctionRef<absl::StatusOr<uint32_t>(Keyring&)> edit) {
   RIFFLE_ASSIGN_OR_RETURN(const v1::Config config, ConfigFrom(flags));
   RIFFLE_ASSIGN_OR_RETURN(const File lock, LockFolderOf(config.keyring()));
-  RIFFLE_ASSIGN_OR_RETURN(Keyring keyring, server::ReadKeyring(config));
+  RIFFLE_ASSIGN_OR_RETURN(Keyring keyring, server::KeyringStore(config).Read());
   RIFFLE_ASSIGN_OR_RETURN(const uint32_t number, edit(keyring));
-  RIFFLE_RETURN_IF_ERROR(server::WriteKeyring(config, keyring, AtomicFile::IfExists::kReplace));
+  RIFFLE_RETURN_IF_ERROR(
+      server::KeyringStore(config).Write(keyring, AtomicFile::IfExists::kReplace));
   const KeyState state = keyring.Find(flags.key, number).value()->state;
   return Print(
       absl::StrCat("Version ", number, " of key ", flags.key, " is ", KeyStateName(state), ".\n"));
@@ -151,7 +153,7 @@ absl::Status RunInit(const std::string& folder_name) {
   Keyring keyring;
   RIFFLE_ASSIGN_OR_RETURN(Secret secret, Secret::Random(Keyring::kSecretBytes));
   RIFFLE_RETURN_IF_ERROR(keyring.Add(kDefaultKeyName, kDefaultKeyVersion, std::move(secret)));
-  RIFFLE_RETURN_IF_ERROR(server::WriteKeyring(config, keyring, AtomicFile::IfExists::kFail));
+  RIFFLE_RETURN_IF_ERROR(server::KeyringStore(config).Write(keyring, AtomicFile::IfExists::kFail));
   std::string text(kConfigStart);
   for (const std::string_view name : BuiltInFormatNames()) {
     absl::StrAppend(&text, "  - name: ", name, "\n    format: ", name, "\n");
@@ -208,17 +210,18 @@ absl::Status RunKeyWrap(const KeyFlags& flags) {
   RIFFLE_ASSIGN_OR_RETURN(const File lock, LockFolderOf(config.keyring()));
   v1::Config plain = config;
   plain.clear_vault();
-  absl::StatusOr<Keyring> keyring = server::ReadKeyring(plain);
+  absl::StatusOr<Keyring> keyring = server::KeyringStore(plain).Read();
   // One that is wrapped already is wrapped again, under Transit's latest key.
-  if (absl::IsFailedPrecondition(keyring.status())) keyring = server::ReadKeyring(config);
+  if (absl::IsFailedPrecondition(keyring.status())) keyring = server::KeyringStore(config).Read();
   RIFFLE_RETURN_IF_ERROR(keyring.status());
-  RIFFLE_RETURN_IF_ERROR(server::WriteKeyring(config, *keyring, AtomicFile::IfExists::kReplace));
+  RIFFLE_RETURN_IF_ERROR(
+      server::KeyringStore(config).Write(*keyring, AtomicFile::IfExists::kReplace));
   return Print(absl::StrCat("Wrapped ", config.keyring(), ".\n"));
 }
 
 absl::Status RunKeyList(const KeyFlags& flags) {
   RIFFLE_ASSIGN_OR_RETURN(const v1::Config config, ConfigFrom(flags));
-  RIFFLE_ASSIGN_OR_RETURN(const Keyring keyring, server::ReadKeyring(config));
+  RIFFLE_ASSIGN_OR_RETURN(const Keyring keyring, server::KeyringStore(config).Read());
   std::vector<std::vector<std::string>> rows = {{"KEY", "VERSION", "TYPE", "STATE"}};
   for (const KeyVersion& version : keyring.versions()) {
     rows.push_back({version.name, absl::StrCat(version.number),

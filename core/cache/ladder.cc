@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/aes/backend.h"
+#include "core/aes/slowness.h"
 #include "core/fastprp/constant_time/constant_time_prp.h"
 #include "core/fastprp/fastprp.h"
 
@@ -19,16 +19,7 @@ constexpr uint64_t kLargeDomain = uint64_t{1} << 27;
 // Up to this stride, a batch's scans share the AES pipeline.
 constexpr uint64_t kWindowStride = 4096;
 
-// How many times slower than VAES this process's AES is.
-double Slowness() {
-  static const double slowness = [] {
-    const AesBackend backend = ActiveBackend().value_or(AesBackend::kPortable);
-    return backend == AesBackend::kVaes ? 1 : backend == AesBackend::kPortable ? 25 : 2;
-  }();
-  return slowness;
-}
-
-double ScanNs(double bits) { return bits / 128 * 0.75 * Slowness(); }
+double ScanNs(double bits) { return bits / 128 * 0.75 * AesSlowness(); }
 
 double Levels(uint64_t n, uint64_t stride) { return std::bit_width((n - 1) / stride); }
 
@@ -53,7 +44,7 @@ size_t OverheadBytes(uint64_t n) { return 1536 + 512 * std::bit_width(n / kFines
 }  // namespace
 
 double ValueCostNs(uint64_t n, uint64_t stride, bool constant_time) {
-  if (constant_time) return ConstantTimeCostNs(n, stride) * Slowness();
+  if (constant_time) return ConstantTimeCostNs(n, stride) * AesSlowness();
   const double depth = std::bit_width(n) + 1;
   if (stride == 0) return depth * 15 + ScanNs(2.0 * n + 256 * depth);
   if (stride <= kWindowStride) return depth * (15 + ScanNs(stride));

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <string>
 
+#include "core/aes/slowness.h"
 #include "core/base/status_macros.h"
 #include "core/cache/ladder.h"
 #include "core/fastprp/constant_time/constant_time_prp.h"
@@ -85,10 +86,10 @@ absl::Status Permuter::Apply(const Permutation& permutation, std::span<uint64_t>
                              Progress& progress, Allowance& allowance) {
   if (progress.done == ranks.size()) return absl::OkStatus();
   const bool constant_time = permutation.constant_time;
-  RIFFLE_RETURN_IF_ERROR(allowance.Spend(kKeySetUpNs));
+  RIFFLE_RETURN_IF_ERROR(allowance.Spend(kKeySetUpNs * AesSlowness()));
   if (permutation.engine != Engine::kFastPrp) {
-    RIFFLE_RETURN_IF_ERROR(
-        allowance.Spend(constant_time ? kFf1PaddedWordNs : kFf1WordNs, ranks.size()));
+    RIFFLE_RETURN_IF_ERROR(allowance.Spend(
+        (constant_time ? kFf1PaddedWordNs : kFf1WordNs) * AesSlowness(), ranks.size()));
     RIFFLE_RETURN_IF_ERROR(ApplyFf1(permutation, ranks));
   } else if (caches_ != nullptr && permutation.domain->is_shared) {
     RIFFLE_RETURN_IF_ERROR(ApplyWithCache(permutation, ranks, progress, allowance));
@@ -112,7 +113,7 @@ absl::Status Permuter::ApplyToOne(const Permutation& permutation, Natural& rank,
     rank = word;
     return absl::OkStatus();
   }
-  RIFFLE_RETURN_IF_ERROR(allowance.Spend(20e3 + 40.0 * n.BitLength()));
+  RIFFLE_RETURN_IF_ERROR(allowance.Spend(20e3 + 40.0 * n.BitLength() * AesSlowness()));
   if (permutation.engine == Engine::kNistFf1) {
     RIFFLE_ASSIGN_OR_RETURN(const Ff1 ff1, MakeNistFf1(permutation));
     rank = ff1.Apply(direction_, rank);

@@ -66,7 +66,7 @@ CacheFolder::CacheFolder(std::filesystem::path path, uint64_t cap)
 }
 
 bool CacheFolder::Has(const CacheName& name) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = stored_.find(name);
   return found != stored_.end() && found->second.bytes_by_index.contains(0);
 }
@@ -74,7 +74,7 @@ bool CacheFolder::Has(const CacheName& name) const {
 std::optional<FastPrp> CacheFolder::LoadNext(const Id& id, const FastPrp& prp, CancelCheck cancel) {
   const size_t index = prp.increments();
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto found = stored_.find(id.name);
     if (found == stored_.end() || !found->second.bytes_by_index.contains(index)) {
       return std::nullopt;
@@ -131,9 +131,9 @@ bool CacheFolder::EmptyIfNewlyDisabled(const Keyring& keyring) {
   if (disabled == disabled_) return false;
   const bool has_new = !std::ranges::includes(disabled_, disabled);
   if (has_new) {
-    std::unique_lock lock(mutex_);
+    mutex_.lock();
     const std::map<CacheName, Stored> all = stored_;
-    lock.unlock();
+    mutex_.unlock();
     for (const auto& [name, stored] : all) Remove(name);
   }
   disabled_ = std::move(disabled);
@@ -150,7 +150,7 @@ std::filesystem::path CacheFolder::PathOf(const CacheName& name, size_t index) c
 }
 
 void CacheFolder::Note(const CacheName& name, size_t index, uint64_t bytes, Time time) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Stored& stored = stored_[name];
   bytes_ += bytes - std::exchange(stored.bytes_by_index[index], bytes);
   stored.last_use = std::max(stored.last_use, time);
@@ -158,7 +158,7 @@ void CacheFolder::Note(const CacheName& name, size_t index, uint64_t bytes, Time
 
 void CacheFolder::Delete(const CacheName& name, size_t index) {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto found = stored_.find(name);
     if (found == stored_.end()) return;
     const auto file = found->second.bytes_by_index.extract(index);
@@ -172,8 +172,8 @@ void CacheFolder::Delete(const CacheName& name, size_t index) {
 
 // A cache's increments are useless without its earlier ones, so `spared` keeps those.
 bool CacheFolder::MakeRoom(uint64_t bytes, const std::optional<CacheName>& spared) {
+  const MutexLock lock(mutex_);
   while (bytes_ + bytes > cap_) {
-    std::unique_lock lock(mutex_);
     const std::pair<const CacheName, Stored>* oldest = nullptr;
     uint64_t spared_bytes = 0;
     for (const auto& entry : stored_) {
@@ -186,8 +186,9 @@ bool CacheFolder::MakeRoom(uint64_t bytes, const std::optional<CacheName>& spare
     if (oldest == nullptr || spared_bytes + bytes > cap_) return false;
     const CacheName name = oldest->first;
     const size_t index = oldest->second.bytes_by_index.rbegin()->first;
-    lock.unlock();
+    mutex_.unlock();
     Delete(name, index);
+    mutex_.lock();
   }
   return true;
 }

@@ -6,12 +6,12 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
 #include <utility>
 
+#include "core/base/mutex.h"
 #include "core/cache/archive.h"
 #include "core/keys/keyring.h"
 
@@ -58,8 +58,8 @@ class CacheFolder final : public Archive {
   // The versions that have no files here, as "KEY NUMBER".
   std::set<std::string> disabled_;
   // Never held while the disk is used.
-  mutable std::mutex mutex_;
-  std::map<CacheName, Stored> stored_;
+  mutable Mutex mutex_;
+  std::map<CacheName, Stored> stored_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace riffle::server

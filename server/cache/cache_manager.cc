@@ -32,7 +32,7 @@ CacheManager::CacheManager(Options options)
 CacheManager::~CacheManager() {
   store_.Close();
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     is_stopping_ = true;
   }
   changed_.notify_all();
@@ -43,7 +43,7 @@ CacheManager::~CacheManager() {
 void CacheManager::SetKeys(Keys keys) {
   const bool has_disabled =
       std::ranges::count(keys.keyring->versions(), KeyState::kDisabled, &KeyVersion::state) > 0;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   keyring_with_disabled_ = has_disabled ? keys.keyring : nullptr;
   keys_ = std::move(keys);
   needs_warming_ = true;
@@ -75,7 +75,7 @@ size_t CacheManager::ChooseBudget() {
 }
 
 void CacheManager::Rebalance() {
-  const std::lock_guard lock(rebalance_mutex_);
+  const MutexLock lock(rebalance_mutex_);
   store_.Rebalance(CacheStore::Clock::now(), ChooseBudget());
   // Small caches are on the heap, which keeps what is freed unless asked.
   const CacheCounts counts = store_.counts();
@@ -86,14 +86,15 @@ void CacheManager::Rebalance() {
 }
 
 void CacheManager::Watch() {
-  std::unique_lock lock(mutex_);
-  while (!changed_.wait_for(lock, options_.interval, [this] { return is_stopping_; })) {
+  const MutexLock lock(mutex_);
+  const auto is_stopping = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return is_stopping_; };
+  while (!changed_.wait_for(mutex_, options_.interval, is_stopping)) {
     const std::shared_ptr<const Keyring> keyring = keyring_with_disabled_;
-    lock.unlock();
+    mutex_.unlock();
     // Every time, since a call that began before a reload can still add a cache.
     if (keyring != nullptr) store_.EvictDisabled(*keyring);
     Rebalance();
-    lock.lock();
+    mutex_.lock();
     has_work_ = true;
     changed_.notify_all();
   }
@@ -101,18 +102,18 @@ void CacheManager::Watch() {
 
 void CacheManager::Build() {
   if (options_.builds_yield) LowerThreadPriority();
-  std::unique_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   for (;;) {
-    changed_.wait(lock, [this] { return has_work_ || is_stopping_; });
+    while (!has_work_ && !is_stopping_) changed_.wait(mutex_);
     if (is_stopping_) return;
     has_work_ = false;
     const std::optional<Keys> keys = needs_warming_.exchange(false) ? keys_ : std::nullopt;
-    lock.unlock();
+    mutex_.unlock();
     is_building_ = true;
     if (keys.has_value()) WarmUp(*keys);
     const bool has_worked = store_.Work();
     is_building_ = false;
-    lock.lock();
+    mutex_.lock();
     has_work_ |= has_worked;
   }
 }

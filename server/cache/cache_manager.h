@@ -7,13 +7,13 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/base/mutex.h"
 #include "core/cache/cache_store.h"
 #include "server/cache/cache_folder.h"
 #include "server/cache/system_limits.h"
@@ -62,7 +62,7 @@ class CacheManager {
 
  private:
   void Rebalance();
-  size_t ChooseBudget();
+  size_t ChooseBudget() ABSL_EXCLUSIVE_LOCKS_REQUIRED(rebalance_mutex_);
   void Watch();
   void Build();
   void WarmUp(const Keys& keys);
@@ -74,19 +74,19 @@ class CacheManager {
   std::atomic<bool> is_building_ = false;
   std::atomic<bool> needs_warming_ = false;
 
-  // Guards the next four, and keeps rebalances apart.
-  std::mutex rebalance_mutex_;
-  std::optional<uint64_t> file_limit_;
-  uint64_t other_bytes_ = 0;
-  size_t budget_ = 0;
-  uint64_t releases_ = 0;
+  // It also keeps rebalances apart.
+  Mutex rebalance_mutex_;
+  std::optional<uint64_t> file_limit_ ABSL_GUARDED_BY(rebalance_mutex_);
+  uint64_t other_bytes_ ABSL_GUARDED_BY(rebalance_mutex_) = 0;
+  size_t budget_ ABSL_GUARDED_BY(rebalance_mutex_) = 0;
+  uint64_t releases_ ABSL_GUARDED_BY(rebalance_mutex_) = 0;
 
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  bool is_stopping_ = false;
-  bool has_work_ = false;
-  std::shared_ptr<const Keyring> keyring_with_disabled_;
-  std::optional<Keys> keys_;
+  Mutex mutex_;
+  std::condition_variable_any changed_;
+  bool is_stopping_ ABSL_GUARDED_BY(mutex_) = false;
+  bool has_work_ ABSL_GUARDED_BY(mutex_) = false;
+  std::shared_ptr<const Keyring> keyring_with_disabled_ ABSL_GUARDED_BY(mutex_);
+  std::optional<Keys> keys_ ABSL_GUARDED_BY(mutex_);
 
   std::thread watcher_;
   std::thread builder_;

@@ -86,15 +86,14 @@ absl::StatusOr<Snapshot::Pointer> Reloader::LoadFirst() {
   return snapshot;
 }
 
-Snapshot::Pointer Reloader::Reload(const Snapshot& current, bool is_forced) {
-  if (!is_forced && !HasChanged() && Clock::now() < retry_at_) return nullptr;
+Snapshot::Pointer Reloader::Reload(const Snapshot& current, bool is_forced, Clock::time_point now) {
+  if (!is_forced && !HasChanged() && now < retry_at_) return nullptr;
   const absl::StatusOr<Snapshot::Pointer> next = Load();
   // Some files may be from before a swap, and some from after. The next poll retries.
   if (HasChanged()) return nullptr;
   const absl::Status status = next.ok() ? CheckChange(current, **next) : next.status();
   // Vault can recover, or its token be renewed, with no change to these files.
-  retry_at_ =
-      !next.ok() && uses_vault_ ? Clock::now() + kVaultRetryInterval : Clock::time_point::max();
+  retry_at_ = !next.ok() && uses_vault_ ? now + kVaultRetryInterval : Clock::time_point::max();
   is_up_to_date_ = status.ok();
   if (!status.ok()) {
     LOG(ERROR) << "refusing to reload, and serving as before: " << status.message();

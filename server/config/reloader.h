@@ -36,7 +36,8 @@ class Reloader {
 
   // Reload returns the next snapshot if a file has changed, or if `is_forced`. It
   // returns null if not, or if the change is refused, which it logs and counts.
-  Snapshot::Pointer Reload(const Snapshot& current, bool is_forced);
+  Snapshot::Pointer Reload(const Snapshot& current, bool is_forced,
+                           std::chrono::steady_clock::time_point now);
 
   uint64_t failures() const { return failures_; }
   bool is_up_to_date() const { return is_up_to_date_; }

@@ -122,9 +122,13 @@ absl::StatusOr<uint64_t> ParseSize(std::string_view text) {
   return number << shift;
 }
 
+bool ConsumeUnixScheme(std::string_view& address) {
+  return absl::ConsumePrefix(&address, "unix://") || absl::ConsumePrefix(&address, "unix:");
+}
+
 absl::StatusOr<Address> Address::Parse(std::string_view text) {
   Address address;
-  if (absl::ConsumePrefix(&text, "unix://") || absl::ConsumePrefix(&text, "unix:")) {
+  if (ConsumeUnixScheme(text)) {
     address.path = text;
     if (text.empty() || text.size() >= sizeof(sockaddr_un::sun_path)) {
       return absl::InvalidArgumentError(

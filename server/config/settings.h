@@ -24,6 +24,9 @@ namespace riffle::server {
 // ParseSize reads a number of bytes, which may end in KiB, MiB, GiB, Ki, Mi or Gi.
 absl::StatusOr<uint64_t> ParseSize(std::string_view text);
 
+// ConsumeUnixScheme removes "unix:" or "unix://", and returns whether `address` had either.
+bool ConsumeUnixScheme(std::string_view& address);
+
 // A Unix socket's path, or a TCP host and port.
 struct Address {
   // Parse reads unix:PATH or HOST:PORT. An empty HOST is every IPv4 interface.

@@ -10,7 +10,7 @@
 #include "core/base/status_macros.h"
 #include "core/format/registry.h"
 #include "riffle/v1/config.pb.h"
-#include "server/config/config_file.h"
+#include "server/keys/keyring_store.h"
 
 namespace riffle::server {
 namespace {
@@ -91,7 +91,7 @@ absl::Status AddProfile(const v1::ProfileConfig& config, Snapshot& snapshot) {
 absl::StatusOr<Snapshot::Pointer> Snapshot::Load(const v1::Config& config) {
   auto snapshot = std::make_shared<Snapshot>();
   RIFFLE_ASSIGN_OR_RETURN(snapshot->settings, Settings::From(config));
-  RIFFLE_ASSIGN_OR_RETURN(snapshot->keyring, ReadKeyring(config));
+  RIFFLE_ASSIGN_OR_RETURN(snapshot->keyring, KeyringStore(config).Read());
   snapshot->constant_time = config.constant_time();
   for (const v1::ProfileConfig& profile : config.profiles()) {
     RIFFLE_RETURN_IF_ERROR(AddProfile(profile, *snapshot));

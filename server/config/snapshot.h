@@ -4,10 +4,8 @@
 #include <deque>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
@@ -42,25 +40,6 @@ struct Snapshot {
   Policy policy;
   // By listener.
   std::map<std::string, Certificates> certificates;
-};
-
-// Holds the latest snapshot. Thread-safe.
-class CurrentSnapshot {
- public:
-  explicit CurrentSnapshot(Snapshot::Pointer first) : snapshot_(std::move(first)) {}
-
-  Snapshot::Pointer Get() const {
-    const std::lock_guard lock(mutex_);
-    return snapshot_;
-  }
-  void Set(Snapshot::Pointer next) {
-    const std::lock_guard lock(mutex_);
-    snapshot_.swap(next);
-  }
-
- private:
-  mutable std::mutex mutex_;
-  Snapshot::Pointer snapshot_;
 };
 
 }  // namespace riffle::server

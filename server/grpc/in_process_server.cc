@@ -1,15 +1,12 @@
 #include "server/grpc/in_process_server.h"
 
-#include <chrono>
 #include <utility>
-#include <vector>
 
 #include "core/base/status_macros.h"
-#include "grpcpp/server.h"
-#include "grpcpp/server_builder.h"
 #include "server/config/config_file.h"
-#include "server/grpc/grpc_services.h"
-#include "server/pipeline/self_test.h"
+#include "server/grpc/dispatcher.h"
+#include "server/handlers/methods.h"
+#include "server/handlers/self_test.h"
 
 namespace riffle::server {
 namespace {
@@ -18,19 +15,16 @@ struct InProcessServer {
   explicit InProcessServer(std::unique_ptr<Pipeline> owned) : pipeline(std::move(owned)) {
     grpc::ServerBuilder builder;
     builder.SetMaxReceiveMessageSize(-1);
-    for (const auto& service : services) builder.RegisterService(service.get());
-    server = builder.BuildAndStart();
-    channel = server->InProcessChannel({});
+    dispatcher.Start(builder, pipeline->cpus());
+    channel = dispatcher.InProcessChannel();
   }
   ~InProcessServer() {
+    pipeline->Advance(Phase::kDraining);
     pipeline->caches().store().Close();
-    server->Shutdown(std::chrono::system_clock::now());
   }
 
   const std::unique_ptr<Pipeline> pipeline;
-  const Entrance entrance = {.pipeline = *pipeline, .is_in_process = true};
-  const std::vector<std::unique_ptr<grpc::Service>> services = MakeServices(entrance);
-  std::unique_ptr<grpc::Server> server;
+  Dispatcher dispatcher{{.pipeline = *pipeline, .methods = AllMethods(), .is_in_process = true}};
   std::shared_ptr<grpc::Channel> channel;
 };
 

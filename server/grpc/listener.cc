@@ -12,37 +12,17 @@
 
 #include "core/base/file.h"
 #include "core/base/status_macros.h"
-#include "grpcpp/ext/proto_server_reflection_plugin.h"
-#include "grpcpp/impl/server_builder_option.h"
 #include "grpcpp/resource_quota.h"
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server_builder.h"
-#include "server/grpc/grpc_services.h"
+#include "server/handlers/methods.h"
 
 namespace riffle::server {
 namespace {
 
-// Reflection is the one service that takes a thread for each call.
-constexpr int kMaxReflectionThreads = 6;
 constexpr int kMaxCallsForEachConnection = 2048;
 constexpr int kMaxTcpConnectionAgeMs = 10 * 60 * 1000;
 constexpr size_t kMaxHealthMessage = 4096;
-
-class Plugins final : public grpc::ServerBuilderOption {
- public:
-  explicit Plugins(bool has_reflection) : has_reflection_(has_reflection) {}
-
-  void UpdateArguments(grpc::ChannelArguments* /*arguments*/) override {}
-  void UpdatePlugins(std::vector<std::unique_ptr<grpc::ServerBuilderPlugin>>* plugins) override {
-    plugins->clear();
-    if (has_reflection_) {
-      plugins->push_back(std::make_unique<grpc::reflection::ProtoServerReflectionPlugin>());
-    }
-  }
-
- private:
-  bool has_reflection_;
-};
 
 // gRPC removes whatever socket is at the path, even one that is in use.
 absl::Status CheckSocketIsFree(const std::string& path) {
@@ -65,7 +45,6 @@ absl::Status CheckSocketIsFree(const std::string& path) {
 void SetLimits(const Limits& limits, size_t max_message, size_t memory_limit,
                grpc::ServerBuilder& builder) {
   grpc::ResourceQuota quota;
-  quota.SetMaxThreads(kMaxReflectionThreads);
   // Near this, gRPC narrows flow control. Past it, gRPC cancels calls.
   quota.Resize(std::max(memory_limit / 2, 4 * max_message));
   builder.SetResourceQuota(quota);
@@ -83,21 +62,16 @@ void SetLimits(const Limits& limits, size_t max_message, size_t memory_limit,
 
 }  // namespace
 
-Listener::Listener(const ListenerSettings& settings, Pipeline& pipeline)
-    : address_(settings.address),
-      entrance_{pipeline, settings.name, settings.needs_client_certificate},
-      health_(pipeline.snapshot()->settings.limits.max_streams) {}
-
 absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(const ListenerSettings& settings,
                                                           Serves serves, Pipeline& pipeline) {
   const Address& address = settings.address;
   if (address.is_unix()) RIFFLE_RETURN_IF_ERROR(CheckSocketIsFree(address.path));
-  std::unique_ptr<Listener> listener(new Listener(settings, pipeline));
   const bool serves_all = serves == Serves::kEverything;
-  if (serves_all) listener->services_ = MakeServices(listener->entrance_);
+  std::unique_ptr<Listener> listener(
+      new Listener(address, {pipeline, serves_all ? AllMethods() : HealthMethods(), settings.name,
+                             settings.needs_client_certificate}));
 
   grpc::ServerBuilder builder;
-  builder.SetOption(std::make_unique<Plugins>(serves_all));
   const Limits limits = pipeline.snapshot()->settings.limits;
   SetLimits(limits, serves_all ? limits.max_message : kMaxHealthMessage,
             pipeline.caches().memory_limit(), builder);
@@ -106,15 +80,14 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(const ListenerSettings
     builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS, kMaxTcpConnectionAgeMs);
     builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_GRACE_MS, kMaxTcpConnectionAgeMs);
   }
-  builder.RegisterService(&listener->health_);
-  for (const auto& service : listener->services_) builder.RegisterService(service.get());
   int port = 0;
   builder.AddListeningPort(address.ToString(), listener->MakeCredentials(settings), &port);
   // The socket must never be more open than its mode, even for a moment.
   const mode_t old_mask = umask(0077);
-  listener->server_ = builder.BuildAndStart();
+  const size_t threads = serves_all ? std::clamp<size_t>(pipeline.cpus(), 2, 16) : 1;
+  const bool has_started = listener->dispatcher_.Start(builder, threads);
   umask(old_mask);
-  if (listener->server_ == nullptr) {
+  if (!has_started) {
     return absl::UnavailableError("cannot listen on " + address.ToString() +
                                   "; is it in use, or not an address of this host?");
   }
@@ -124,11 +97,6 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(const ListenerSettings
     return LastFileError("set the mode of", address.path);
   }
   return listener;
-}
-
-void Listener::Stop(std::chrono::system_clock::time_point deadline) {
-  health_.Advance(HealthService::State::kStopped);
-  server_->Shutdown(deadline);
 }
 
 // Only the C API lets us hand over certificates that we have checked ourselves.
@@ -150,10 +118,11 @@ std::shared_ptr<grpc::ServerCredentials> Listener::MakeCredentials(
 grpc_ssl_certificate_config_reload_status Listener::FetchCertificates(
     void* listener, grpc_ssl_server_certificate_config** config) {
   Listener& self = *static_cast<Listener*>(listener);
-  const Snapshot::Pointer snapshot = self.entrance_.pipeline.snapshot();
+  const Entrance& entrance = self.dispatcher_.entrance();
+  const Snapshot::Pointer snapshot = entrance.pipeline.snapshot();
   if (self.fetched_.lock() == snapshot) return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
   self.fetched_ = snapshot;
-  const Certificates& files = snapshot->certificates.at(self.entrance_.listener);
+  const Certificates& files = snapshot->certificates.at(entrance.listener);
   const grpc_ssl_pem_key_cert_pair pair = {files.private_key.Expose().c_str(), files.chain.c_str()};
   *config = grpc_ssl_server_certificate_config_create(
       files.client_ca.empty() ? nullptr : files.client_ca.c_str(), &pair, 1);

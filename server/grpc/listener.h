@@ -3,14 +3,11 @@
 
 #include <chrono>
 #include <memory>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "grpc/credentials.h"
-#include "grpcpp/server.h"
 #include "server/config/settings.h"
-#include "server/grpc/health_service.h"
-#include "server/grpc/reactors.h"
+#include "server/grpc/dispatcher.h"
 
 namespace riffle::server {
 
@@ -27,27 +24,22 @@ class Listener {
 
   // With the port that was chosen, if 0 was asked for.
   const Address& address() const { return address_; }
-  HealthService& health() { return health_; }
-  std::shared_ptr<grpc::Channel> InProcessChannel() { return server_->InProcessChannel({}); }
 
-  // Stop refuses new calls, cancels those that outlast `deadline`, and returns
-  // when none is left.
-  void Stop(std::chrono::system_clock::time_point deadline);
+  // Stop refuses new calls, and cancels those that outlast `deadline`.
+  void Stop(std::chrono::system_clock::time_point deadline) { dispatcher_.Stop(deadline); }
 
  private:
-  Listener(const ListenerSettings& settings, Pipeline& pipeline);
+  Listener(const Address& address, const Entrance& entrance)
+      : address_(address), dispatcher_(entrance) {}
 
   std::shared_ptr<grpc::ServerCredentials> MakeCredentials(const ListenerSettings& settings);
   static grpc_ssl_certificate_config_reload_status FetchCertificates(
       void* listener, grpc_ssl_server_certificate_config** config);
 
   Address address_;
-  const Entrance entrance_;
-  HealthService health_;
-  std::vector<std::unique_ptr<grpc::Service>> services_;
   // Whose certificates gRPC has. gRPC makes one fetch at a time.
   std::weak_ptr<const Snapshot> fetched_;
-  std::unique_ptr<grpc::Server> server_;
+  Dispatcher dispatcher_;
 };
 
 }  // namespace riffle::server

@@ -5,10 +5,11 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/aes/slowness.h"
 #include "core/base/status_macros.h"
 #include "core/simpira/wide_block_cipher.h"
 #include "core/token/permutation.h"
-#include "riffle/v1/cipher.pb.h"
+#include "server/handlers/fingerprints.h"
 #include "server/handlers/handlers.h"
 
 namespace riffle::server {
@@ -21,10 +22,11 @@ Operation OperationFor(Direction direction) {
   return direction == Direction::kForward ? Operation::kEncrypt : Operation::kDecrypt;
 }
 
-template <typename Request>
-absl::StatusOr<const KeyVersion*> KeyFor(Call& call, Direction direction, const Request& request) {
-  RIFFLE_ASSIGN_OR_RETURN(const KeyVersion* key, call.UseKey(OperationFor(direction), request.key(),
-                                                             request.key_version(), direction));
+template <typename Request, typename Response>
+absl::StatusOr<const KeyVersion*> KeyFor(Call& call, Direction direction, const Request& request,
+                                         Response& response) {
+  RIFFLE_ASSIGN_OR_RETURN(const KeyVersion* key,
+                          UseKey(call, OperationFor(direction), direction, request, response));
   if (request.tweak().size() > kMaxTweakBytes) {
     return absl::InvalidArgumentError(
         absl::StrCat("the tweak is over the limit of ", kMaxTweakBytes, " bytes"));
@@ -46,13 +48,12 @@ absl::StatusOr<Engine> EngineFor(const v1::IntegersRequest& request) {
 absl::StatusOr<Job> HandleIntegers(Direction direction, Call& call,
                                    const v1::IntegersRequest& request,
                                    v1::IntegersResponse& response) {
-  RIFFLE_ASSIGN_OR_RETURN(const KeyVersion* key, KeyFor(call, direction, request));
+  RIFFLE_ASSIGN_OR_RETURN(const KeyVersion* key, KeyFor(call, direction, request, response));
   RIFFLE_ASSIGN_OR_RETURN(const Engine engine, EngineFor(request));
   RIFFLE_RETURN_IF_ERROR(
       call.AdmitBatch(request.values_size(), 8 * request.values().size() + request.tweak().size()));
   call.record().constant_time = request.constant_time() || call.snapshot().constant_time;
   response.set_constant_time(call.record().constant_time);
-  response.set_key_version(key->number);
   std::vector<uint64_t> ranks;
   for (const uint64_t value : request.values()) {
     v1::IntegerResult& result = *response.add_results();
@@ -84,14 +85,13 @@ absl::StatusOr<Job> HandleIntegers(Direction direction, Call& call,
 
 absl::StatusOr<Job> HandleBlocks(Direction direction, Call& call, const v1::BlocksRequest& request,
                                  v1::BlocksResponse& response) {
-  RIFFLE_ASSIGN_OR_RETURN(const KeyVersion* key, KeyFor(call, direction, request));
+  RIFFLE_ASSIGN_OR_RETURN(const KeyVersion* key, KeyFor(call, direction, request, response));
   size_t bytes = 0;
   for (const std::string& block : request.blocks()) bytes += block.size();
   RIFFLE_RETURN_IF_ERROR(call.AdmitBatch(request.blocks_size(), bytes + request.tweak().size()));
-  response.set_key_version(key->number);
   return [&, direction, key, bytes](Allowance& allowance) {
-    RIFFLE_RETURN_IF_ERROR(
-        allowance.Spend(kBlockByteNs, bytes + std::min(request.blocks_size(), 4096) * kBlockKeyNs));
+    RIFFLE_RETURN_IF_ERROR(allowance.Spend(
+        kBlockByteNs * AesSlowness(), bytes + std::min(request.blocks_size(), 4096) * kBlockKeyNs));
     Usage& usage = call.UsageOf(OperationFor(direction), nullptr, key, "simpira");
     // Each length has its own key.
     std::map<size_t, std::vector<uint8_t*>> by_length;

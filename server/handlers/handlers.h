@@ -1,46 +1,26 @@
-// A handler checks a request and the caller's rights, and returns the job that
-// fills the response. The request and the response outlive the job. An error
-// never repeats the request's text.
+// The Handler of each row in methods.cc. One that returns a null job has filled its response.
 
 #ifndef RIFFLE_SERVER_HANDLERS_HANDLERS_H_
 #define RIFFLE_SERVER_HANDLERS_HANDLERS_H_
 
 #include <cstddef>
 
-#include "absl/status/statusor.h"
+#include "grpc/health/v1/health.pb.h"
+#include "grpc/reflection/v1/reflection.pb.h"
+#include "riffle/v1/admin.pb.h"
+#include "riffle/v1/cipher.pb.h"
+#include "riffle/v1/prf.pb.h"
+#include "riffle/v1/random.pb.h"
+#include "riffle/v1/token.pb.h"
 #include "server/pipeline/call.h"
-
-namespace riffle::v1 {
-class BlocksRequest;
-class BlocksResponse;
-class DetokenizeRequest;
-class DetokenizeResponse;
-class EvaluateRequest;
-class EvaluateResponse;
-class GenerateRequest;
-class GetCacheStatsRequest;
-class GetCacheStatsResponse;
-class IntegersRequest;
-class IntegersResponse;
-class KeystreamRequest;
-class KeystreamResponse;
-class ListProfilesRequest;
-class ListProfilesResponse;
-class RandomResponse;
-class RetokenizeRequest;
-class RetokenizeResponse;
-class StreamRequest;
-class TokenizeRequest;
-class TokenizeResponse;
-}  // namespace riffle::v1
 
 namespace riffle::server {
 
+namespace health = ::grpc::health::v1;
+namespace reflection = ::grpc::reflection::v1;
+
 // The size of a server stream's responses. A stalled reader holds one.
 inline constexpr size_t kStreamChunkBytes = 32 << 10;
-
-template <typename Request, typename Response>
-using Handler = absl::StatusOr<Job>(Call& call, const Request& request, Response& response);
 
 Handler<v1::TokenizeRequest, v1::TokenizeResponse> HandleTokenize;
 Handler<v1::DetokenizeRequest, v1::DetokenizeResponse> HandleDetokenize;
@@ -57,6 +37,9 @@ Handler<v1::EvaluateRequest, v1::EvaluateResponse> HandleEvaluate;
 Handler<v1::KeystreamRequest, v1::KeystreamResponse> HandleKeystream;
 
 Handler<v1::GetCacheStatsRequest, v1::GetCacheStatsResponse> HandleGetCacheStats;
+
+Handler<health::HealthCheckRequest, health::HealthCheckResponse> HandleCheck, HandleWatch;
+Handler<reflection::ServerReflectionRequest, reflection::ServerReflectionResponse> HandleReflection;
 
 }  // namespace riffle::server
 

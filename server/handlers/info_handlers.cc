@@ -5,8 +5,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/cache/ladder.h"
-#include "riffle/v1/admin.pb.h"
-#include "riffle/v1/token.pb.h"
 #include "server/handlers/handlers.h"
 
 namespace riffle::server {
@@ -14,8 +12,6 @@ namespace {
 
 // With fewer candidates, whoever may tokenize can list them all in seconds.
 constexpr uint64_t kGuessableDomain = 10'000'000;
-
-absl::Status Done(Allowance& /*allowance*/) { return absl::OkStatus(); }
 
 void DescribeDomain(const Profile& profile, v1::ProfileInfo& info) {
   Ranked example;
@@ -107,7 +103,7 @@ absl::StatusOr<Job> HandleListProfiles(Call& call, const v1::ListProfilesRequest
                                      ", so a right on one is a right on the other."));
     }
   }
-  return Done;
+  return nullptr;
 }
 
 absl::StatusOr<Job> HandleGetCacheStats(Call& call, const v1::GetCacheStatsRequest& /*request*/,
@@ -128,7 +124,7 @@ absl::StatusOr<Job> HandleGetCacheStats(Call& call, const v1::GetCacheStatsReque
   }
   response.set_bytes(call.caches().account().used());
   response.set_budget_bytes(call.caches().account().budget());
-  return Done;
+  return nullptr;
 }
 
 }  // namespace riffle::server

@@ -8,23 +8,26 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "core/aes/slowness.h"
 #include "core/base/bytes.h"
 #include "core/base/status_macros.h"
 #include "core/token/pseudonym.h"
-#include "riffle/v1/prf.pb.h"
+#include "server/cache/prf_keys.h"
+#include "server/handlers/fingerprints.h"
 #include "server/handlers/handlers.h"
-#include "server/pipeline/prf_keys.h"
 
 namespace riffle::server {
 namespace {
 
+// SPRING uses no AES, but a backend with slow AES has no vectors either.
 constexpr double kInputNs = 200;
+constexpr double kKeystreamByteNs = 4;
 constexpr double kMessageByteNs = 1;
 
-template <typename Request>
-absl::StatusOr<const KeyVersion*> KeyFor(Call& call, const Request& request) {
+template <typename Request, typename Response>
+absl::StatusOr<const KeyVersion*> KeyFor(Call& call, const Request& request, Response& response) {
   // Look-ups under an old version go on during a rotation, as decryption does.
-  return call.UseKey(Operation::kPrf, request.key(), request.key_version(), Direction::kInverse);
+  return UseKey(call, Operation::kPrf, Direction::kInverse, request, response);
 }
 
 absl::StatusOr<SpringVariant> VariantFor(v1::PrfVariant variant) {
@@ -64,7 +67,7 @@ void EvaluateHmac(Call& call, const KeyVersion& key, const v1::EvaluateRequest& 
 
 absl::StatusOr<Job> HandleEvaluate(Call& call, const v1::EvaluateRequest& request,
                                    v1::EvaluateResponse& response) {
-  RIFFLE_ASSIGN_OR_RETURN(const KeyVersion* key, KeyFor(call, request));
+  RIFFLE_ASSIGN_OR_RETURN(const KeyVersion* key, KeyFor(call, request, response));
   std::optional<SpringVariant> variant;  // Absent for HMAC.
   if (request.variant() != v1::PRF_VARIANT_HMAC_SHA256 || !request.as_messages()) {
     RIFFLE_ASSIGN_OR_RETURN(variant, VariantFor(request.variant()));
@@ -72,9 +75,8 @@ absl::StatusOr<Job> HandleEvaluate(Call& call, const v1::EvaluateRequest& reques
   size_t bytes = 0;
   for (const std::string& input : request.inputs()) bytes += input.size();
   RIFFLE_RETURN_IF_ERROR(call.AdmitBatch(request.inputs_size(), bytes));
-  response.set_key_version(key->number);
   return [&, key, variant, bytes](Allowance& allowance) {
-    RIFFLE_RETURN_IF_ERROR(allowance.Spend(kInputNs, request.inputs_size()));
+    RIFFLE_RETURN_IF_ERROR(allowance.Spend(kInputNs * AesSlowness(), request.inputs_size()));
     RIFFLE_RETURN_IF_ERROR(allowance.Spend(kMessageByteNs, bytes));
     if (!variant.has_value()) {
       EvaluateHmac(call, *key, request, response);
@@ -106,7 +108,7 @@ absl::StatusOr<Job> HandleEvaluate(Call& call, const v1::EvaluateRequest& reques
 
 absl::StatusOr<Job> HandleKeystream(Call& call, const v1::KeystreamRequest& request,
                                     v1::KeystreamResponse& response) {
-  RIFFLE_ASSIGN_OR_RETURN(const KeyVersion* key, KeyFor(call, request));
+  RIFFLE_ASSIGN_OR_RETURN(const KeyVersion* key, KeyFor(call, request, response));
   RIFFLE_ASSIGN_OR_RETURN(const SpringVariant variant, VariantFor(request.variant()));
   const uint64_t length = SpringStreamBytes(variant);
   if (request.offset() > length || request.count() > length - request.offset()) {
@@ -116,22 +118,22 @@ absl::StatusOr<Job> HandleKeystream(Call& call, const v1::KeystreamRequest& requ
   RIFFLE_ASSIGN_OR_RETURN(auto prf, call.prf_keys().Get(*key, variant, PrfUse::kKeystream));
   RIFFLE_ASSIGN_OR_RETURN(KeystreamReader reader,
                           prf->OpenKeystream(request.nonce(), request.offset()));
-  response.set_key_version(key->number);
   std::string& data = *response.mutable_data();
   absl::Cleanup wipe = [&data] { Wipe(data.data(), data.size()); };
   // Holding `prf` keeps the reader's key counted.
-  return [&, prf, reader, wipe = std::move(wipe)](Allowance& /*allowance*/) mutable {
+  return [&, prf, reader, wipe = std::move(wipe)](Allowance& allowance) mutable {
     // A grant can be withdrawn, and a version disabled, while the stream runs.
-    RIFFLE_ASSIGN_OR_RETURN(const KeyVersion* current, KeyFor(call, request));
+    RIFFLE_ASSIGN_OR_RETURN(const KeyVersion* current, KeyFor(call, request, response));
     const uint64_t left = request.offset() + request.count() - reader.offset();
     const size_t size = std::min(left, kStreamChunkBytes);
+    RIFFLE_RETURN_IF_ERROR(allowance.Spend(kKeystreamByteNs * AesSlowness(), size));
     RIFFLE_RETURN_IF_ERROR(call.Charge(0, size));
     response.set_offset(reader.offset());
     Wipe(data.data(), data.size());
     data.resize(size);
     RIFFLE_RETURN_IF_ERROR(reader.Read(AsWritableBytes(data).first(size)));
     call.UsageOf(Operation::kPrf, nullptr, current, "spring").bytes += size;
-    call.set_has_more(size < left);
+    call.set_next(size < left ? Call::Next::kMore : Call::Next::kEnd);
     return absl::OkStatus();
   };
 }

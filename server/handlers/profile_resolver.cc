@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 #include "core/format/sealed.h"
+#include "server/handlers/fingerprints.h"
 
 namespace riffle::server {
 namespace {
@@ -25,14 +25,15 @@ uint32_t AnyReadableVersion(const Profile& profile) {
 
 absl::StatusOr<const ProfileResolver::Target*> ProfileResolver::Resolve(std::string_view name,
                                                                         uint32_t version,
+                                                                        Direction direction,
                                                                         bool is_requests_own) {
   // No profile has so long a name, and it would be compared for each item.
   name = name.substr(0, kMaxNameBytes + 1);
-  const Key key(name, version);
+  const Key key(name, version, direction);
   if (last_ == nullptr || last_->first != key) {
     auto found = targets_.find(key);
     if (found == targets_.end()) {
-      RIFFLE_ASSIGN_OR_RETURN(Target target, LookUp(name, version));
+      RIFFLE_ASSIGN_OR_RETURN(Target target, LookUp(name, version, direction));
       found = targets_.emplace(key, std::move(target)).first;
     }
     last_ = &*found;
@@ -45,18 +46,18 @@ absl::StatusOr<const ProfileResolver::Target*> ProfileResolver::Resolve(std::str
 }
 
 absl::StatusOr<const ProfileResolver::Target*> ProfileResolver::ResolveItem(
-    std::string_view name, uint32_t version, bool is_requests_own, std::string_view value) {
+    std::string_view name, uint32_t version, Direction direction, bool is_requests_own,
+    std::string_view value) {
   // If the call names another version, the Tokenizer refuses the token.
-  if (version == 0 && OpensSealedTokens(name)) {
+  if (direction == Direction::kInverse && version == 0 && IsSealed(name)) {
     if (const std::optional<SealedToken> token = SealedToken::Parse(value)) {
-      return Resolve(name, token->key_version, false);
+      return Resolve(name, token->key_version, direction, false);
     }
   }
-  return Resolve(name, version, is_requests_own);
+  return Resolve(name, version, direction, is_requests_own);
 }
 
-bool ProfileResolver::OpensSealedTokens(std::string_view name) {
-  if (options_.direction == Direction::kForward) return false;
+bool ProfileResolver::IsSealed(std::string_view name) {
   name = name.substr(0, kMaxNameBytes + 1);
   if (name != last_sealed_.first) {
     const Profile* profile = call_.snapshot().FindProfile(name);
@@ -81,7 +82,8 @@ absl::Status ProfileResolver::CheckMask(const Profile& profile) const {
 }
 
 absl::StatusOr<ProfileResolver::Target> ProfileResolver::LookUp(std::string_view name,
-                                                                uint32_t version) {
+                                                                uint32_t version,
+                                                                Direction direction) {
   const auto failure = [](Reason reason, const absl::Status& status) {
     return Target{.error = {{reason, std::string(status.message())}}, .code = status.code()};
   };
@@ -99,36 +101,20 @@ absl::StatusOr<ProfileResolver::Target> ProfileResolver::LookUp(std::string_view
                    absl::NotFoundError("there is no such profile; `riffle explain` lists them"));
   }
   if (options_.operation == Operation::kReveal) RIFFLE_RETURN_IF_ERROR(CheckMask(*profile));
-  if (version == 0 && OpensSealedTokens(name)) version = AnyReadableVersion(*profile);
+  if (direction == Direction::kInverse && version == 0 && profile->is_sealed())
+    version = AnyReadableVersion(*profile);
   const absl::StatusOr<const Profile::Version*> found = profile->FindVersion(version);
-  const absl::Status usable =
-      found.ok() ? (*found)->key->CheckAllows(options_.direction) : found.status();
+  const absl::Status usable = found.ok() ? (*found)->key->CheckAllows(direction) : found.status();
   if (!usable.ok()) return failure(Reason::kUnknownKeyVersion, usable);
   RIFFLE_RETURN_IF_ERROR(Note(*profile, **found));
   return Target{profile, (*found)->key};
 }
 
 absl::Status ProfileResolver::Note(const Profile& profile, const Profile::Version& version) {
-  const uint32_t number = version.key->number;
-  if (std::ranges::any_of(options_.uses, [&](const v1::ProfileUse& use) {
-        return use.key_version() == number && use.profile() == profile.name();
-      })) {
-    return absl::OkStatus();
-  }
-  const auto& expected = options_.expected_fingerprints;
-  if (!expected.empty() && std::ranges::none_of(expected, [&](const std::string& fingerprint) {
-        return absl::EqualsIgnoreCase(fingerprint, version.fingerprint);
-      })) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        "profile ", profile.name(), " at key version ", number, " has the fingerprint ",
-        version.fingerprint, ", which the request does not expect: its key or settings differ"));
-  }
-  v1::ProfileUse& use = *options_.uses.Add();
-  use.set_profile(profile.name());
-  use.set_key_version(number);
-  use.set_fingerprint(version.fingerprint);
-  use.set_is_sealed(profile.is_sealed());
-  use.set_constant_time(options_.constant_time || profile.settings().constant_time);
+  if (std::ranges::find(uses_, &version, &Use::version) != uses_.end()) return absl::OkStatus();
+  RIFFLE_RETURN_IF_ERROR(CheckFingerprint(options_.expected_fingerprints, version.fingerprint,
+                                          "profile", profile.name(), version.key->number));
+  uses_.push_back({&profile, &version});
   return absl::OkStatus();
 }
 

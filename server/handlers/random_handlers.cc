@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/aes/slowness.h"
 #include "core/base/bytes.h"
 #include "core/base/status_macros.h"
 #include "core/randen/seeded_stream.h"
 #include "core/randen/unseeded_stream.h"
-#include "riffle/v1/random.pb.h"
 #include "server/handlers/handlers.h"
 
 namespace riffle::server {
@@ -92,13 +92,15 @@ class Source {
 
   // Fills the response with `count` values, unless it stops for want of effort.
   absl::Status Fill(Call& call, size_t count, Allowance& allowance) {
+    const double byte_ns = kByteNs * AesSlowness();
     if (seeded_.has_value() && seeded_->position() < start_) {
-      RIFFLE_RETURN_IF_ERROR(allowance.Spend(kByteNs * static_cast<double>(start_)));
+      RIFFLE_RETURN_IF_ERROR(allowance.Spend(byte_ns * static_cast<double>(start_)));
       RIFFLE_RETURN_IF_ERROR(seeded_->SkipTo(start_, allowance.cancel()));
     }
     const size_t bytes = count * draw_.value_bytes();
-    RIFFLE_RETURN_IF_ERROR(draw_.kind == Kind::kSample ? allowance.Spend(kSampledValueNs, count)
-                                                       : allowance.Spend(kByteNs, bytes));
+    RIFFLE_RETURN_IF_ERROR(draw_.kind == Kind::kSample
+                               ? allowance.Spend(kSampledValueNs + 8 * byte_ns, count)
+                               : allowance.Spend(byte_ns, bytes));
     const size_t values = draw_.kind == Kind::kBytes ? 0 : count;
     RIFFLE_RETURN_IF_ERROR(call.Charge(values, bytes));
     RIFFLE_ASSIGN_OR_RETURN(RandomStream * stream,
@@ -192,7 +194,7 @@ absl::StatusOr<Job> HandleStream(Call& call, const v1::StreamRequest& request,
     const size_t count = request.has_count() ? std::min(left, chunk) : chunk;
     RIFFLE_RETURN_IF_ERROR(source->Fill(call, count, allowance));
     left -= count;
-    call.set_has_more(!request.has_count() || left > 0);
+    call.set_next(!request.has_count() || left > 0 ? Call::Next::kMore : Call::Next::kEnd);
     return absl::OkStatus();
   };
 }

@@ -151,24 +151,36 @@ absl::StatusOr<SecretText> Transit(const v1::VaultConfig& vault, std::string_vie
   return output;
 }
 
+class VaultWrapper final : public KeyWrapper {
+ public:
+  explicit VaultWrapper(v1::VaultConfig vault) : vault_(std::move(vault)) {}
+
+  absl::StatusOr<std::string> Wrap(const SecretText& secret) const override {
+    const SecretText base64(absl::Base64Escape(secret.Expose()));
+    RIFFLE_ASSIGN_OR_RETURN(const SecretText wrapped,
+                            Transit(vault_, "encrypt", "plaintext", base64.Expose(), "ciphertext"));
+    return wrapped.Expose();
+  }
+
+  absl::StatusOr<SecretText> Unwrap(std::string_view wrapped) const override {
+    if (!IsPlain(wrapped)) return absl::InvalidArgumentError("the wrapped keyring is damaged");
+    RIFFLE_ASSIGN_OR_RETURN(const SecretText base64,
+                            Transit(vault_, "decrypt", "ciphertext", wrapped, "plaintext"));
+    std::string text;
+    if (!absl::Base64Unescape(base64.Expose(), &text)) {
+      return absl::FailedPreconditionError("Vault's reply is not base64");
+    }
+    return SecretText(std::move(text));
+  }
+
+ private:
+  const v1::VaultConfig vault_;
+};
+
 }  // namespace
 
-absl::StatusOr<std::string> WrapWithVault(const v1::VaultConfig& vault, const SecretText& text) {
-  const SecretText base64(absl::Base64Escape(text.Expose()));
-  RIFFLE_ASSIGN_OR_RETURN(const SecretText wrapped,
-                          Transit(vault, "encrypt", "plaintext", base64.Expose(), "ciphertext"));
-  return wrapped.Expose();
-}
-
-absl::StatusOr<SecretText> UnwrapWithVault(const v1::VaultConfig& vault, std::string_view wrapped) {
-  if (!IsPlain(wrapped)) return absl::InvalidArgumentError("the wrapped keyring is damaged");
-  RIFFLE_ASSIGN_OR_RETURN(const SecretText base64,
-                          Transit(vault, "decrypt", "ciphertext", wrapped, "plaintext"));
-  std::string text;
-  if (!absl::Base64Unescape(base64.Expose(), &text)) {
-    return absl::FailedPreconditionError("Vault's reply is not base64");
-  }
-  return SecretText(std::move(text));
+std::unique_ptr<KeyWrapper> NewVaultWrapper(const v1::VaultConfig& config) {
+  return std::make_unique<VaultWrapper>(config);
 }
 
 }  // namespace riffle::server

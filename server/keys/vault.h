@@ -1,23 +1,20 @@
-// Wrapping by HashiCorp Vault's Transit engine. Each call logs in afresh and
-// keeps no token. A Vault that is down, sealed or busy gives Unavailable.
-
 #ifndef RIFFLE_SERVER_KEYS_VAULT_H_
 #define RIFFLE_SERVER_KEYS_VAULT_H_
 
-#include <string>
+#include <memory>
 #include <string_view>
 
-#include "absl/status/statusor.h"
-#include "core/keys/secret_text.h"
 #include "riffle/v1/config.pb.h"
+#include "server/keys/key_wrapper.h"
 
 namespace riffle::server {
 
-// Every ciphertext starts with this.
+// Every ciphertext of Vault's starts with this.
 inline constexpr std::string_view kVaultPrefix = "vault:v";
 
-absl::StatusOr<std::string> WrapWithVault(const v1::VaultConfig& vault, const SecretText& text);
-absl::StatusOr<SecretText> UnwrapWithVault(const v1::VaultConfig& vault, std::string_view wrapped);
+// NewVaultWrapper uses HashiCorp Vault's Transit engine. Each call logs in afresh and
+// keeps no token. A Vault that is down, sealed or busy gives Unavailable.
+std::unique_ptr<KeyWrapper> NewVaultWrapper(const v1::VaultConfig& config);
 
 }  // namespace riffle::server
 

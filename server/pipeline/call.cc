@@ -5,7 +5,6 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 #include "riffle/v1/error.pb.h"
-#include "server/pipeline/pipeline.h"
 
 namespace riffle::server {
 namespace {
@@ -16,15 +15,43 @@ constexpr size_t kMemoryPerByte = 4;
 
 }  // namespace
 
-Call::Call(Pipeline& pipeline, Transport& transport, MethodId method)
+Call::Call(Pipeline& pipeline, const Identity& identity, const Method& method)
     : pipeline_(pipeline),
-      transport_(transport),
-      record_{.method = method, .listener = transport.identity().listener} {}
+      identity_(identity),
+      start_(pipeline.Now()),
+      record_{.method = &method, .listener = identity.listener} {}
 
-void Call::Run() { pipeline_.Step(*this); }
+absl::Status Call::Admit() {
+  const Method& method = *record_.method;
+  charged_ = {};
+  Snapshot::Pointer latest = pipeline_.snapshot();
+  if (latest == snapshot_) return absl::OkStatus();
+  snapshot_ = std::move(latest);
+  key_ = nullptr;
+  if (method.is_public()) return absl::OkStatus();
+  RIFFLE_ASSIGN_OR_RETURN(caller_, snapshot_->policy.Identify(identity_));
+  record_.caller = caller_->name;
+  if (!caller_->May(method.operations)) {
+    record_.usages.push_back({.operation = method.operations.first(), .is_denied = true});
+    return absl::PermissionDeniedError(
+        absl::StrCat("caller ", caller_->name, " has no grant that allows ", method.name()));
+  }
+  for (const Observer* observer : pipeline_.observers()) {
+    RIFFLE_RETURN_IF_ERROR(observer->CheckReady());
+  }
+  return absl::OkStatus();
+}
 
-CacheStore& Call::caches() const { return pipeline_.caches_.store(); }
-PrfKeys& Call::prf_keys() const { return pipeline_.prf_keys_; }
+void Call::NoteLatency() {
+  if (record_.latency.count() == 0) record_.latency = pipeline_.Now() - start_;
+}
+
+void Call::Report(const absl::Status& status) {
+  if (record_.method->is_public()) return;
+  NoteLatency();
+  record_.status = status;
+  for (Observer* observer : pipeline_.observers()) observer->Observe(record_);
+}
 
 absl::Status Call::Authorize(Operation operation, std::string_view name) {
   return caller_->MayOn({operation}, name) ? absl::OkStatus() : Deny(operation, name);
@@ -70,7 +97,7 @@ absl::Status Call::Charge(uint64_t values, uint64_t bytes) {
   charged_.values += values;
   charged_.bytes += bytes;
   absl::Status status = Quotas::CheckBurst(*caller_, charged_);
-  if (status.ok()) status = pipeline_.quotas_.Charge(*caller_, {values, bytes});
+  if (status.ok()) status = pipeline_.quotas().Charge(*caller_, {values, bytes}, pipeline_.Now());
   if (!status.ok() && key_ != nullptr && record_.usages.empty()) {
     UsageOf(record_.method->operations.first(), nullptr, key_, "");
   }

@@ -1,19 +1,14 @@
 #ifndef RIFFLE_SERVER_PIPELINE_CALL_H_
 #define RIFFLE_SERVER_PIPELINE_CALL_H_
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
 
-#include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
-#include "core/cache/cache_store.h"
-#include "core/token/allowance.h"
 #include "server/config/snapshot.h"
 #include "server/pipeline/call_record.h"
-#include "server/pipeline/quotas.h"
-#include "server/pipeline/worker_pool.h"
+#include "server/pipeline/pipeline.h"
 
 namespace riffle::v1 {
 class ItemError;
@@ -21,38 +16,36 @@ class ItemError;
 
 namespace riffle::server {
 
-class Pipeline;
-class PrfKeys;
-
-// The work that fills a response. It may stop for want of effort, and is then run
-// again on another thread. In a server stream it is run once for each response.
-using Job = absl::AnyInvocable<absl::Status(Allowance& allowance)>;
-
-// What the pipeline needs of an RPC.
-class Transport {
- public:
-  virtual const Identity& identity() const = 0;
-  // Fails once the caller has gone or the deadline has passed.
-  virtual absl::Status CheckWanted() = 0;
-  // The response is ready, or else the call failed. It may destroy the Call.
-  virtual void OnStepDone(const absl::Status& status) = 0;
-
- protected:
-  ~Transport() = default;
-};
-
-// One request on its way through the pipeline, and what its handler may use. One
+// One request: who made it, what it may do, and the record of what it did. One
 // thread at a time works on it.
-class Call final : private WorkerPool::Task {
+class Call {
  public:
-  Call(Pipeline& pipeline, Transport& transport, MethodId method);
+  // What follows a run of a server stream's job.
+  enum class Next {
+    kEnd,
+    kMore,
+    // It made no response, and is to be run again when the phase changes.
+    kWait,
+  };
 
-  // Both last until the next response of a server stream.
+  // The arguments must outlive the call.
+  Call(Pipeline& pipeline, const Identity& identity, const Method& method);
+
+  // Admit takes the latest snapshot, identifies the caller, and checks that it may use
+  // the method at all. It comes before each response.
+  absl::Status Admit();
+  void NoteLatency();
+  // Report tells the observers how the call ended.
+  void Report(const absl::Status& status);
+
+  // The rest is for handlers. These two last until the next response of a server stream.
   const Snapshot& snapshot() const { return *snapshot_; }
+  // A public method has none.
   const Caller& caller() const { return *caller_; }
 
-  CacheStore& caches() const;
-  PrfKeys& prf_keys() const;
+  CacheStore& caches() const { return pipeline_.caches().store(); }
+  PrfKeys& prf_keys() const { return pipeline_.prf_keys(); }
+  Phase phase() const { return pipeline_.phase(); }
 
   // Authorize fails with PermissionDenied unless the caller may do `operation` to
   // the profile or key called `name`. It does not tell whether that exists.
@@ -81,19 +74,13 @@ class Call final : private WorkerPool::Task {
   void FailItem(size_t index, const ValueError& error, v1::ItemError& out);
   CallRecord& record() { return record_; }
 
-  // A server stream's job says whether another response follows this one.
-  void set_has_more(bool has_more) { has_more_ = has_more; }
-  bool has_more() const { return has_more_; }
+  void set_next(Next next) { next_ = next; }
+  Next next() const { return next_; }
 
  private:
-  friend class Pipeline;
-
-  bool IsAbandoned() override { return !transport_.CheckWanted().ok(); }
-  void Run() override;
-
   Pipeline& pipeline_;
-  Transport& transport_;
-  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  const Identity& identity_;
+  const Time start_;
   Snapshot::Pointer snapshot_;
   const Caller* caller_ = nullptr;
   CallRecord record_;
@@ -103,11 +90,7 @@ class Call final : private WorkerPool::Task {
   Quotas::Amount charged_;
   // The latest that UseKey returned, for the record of a refusal.
   const KeyVersion* key_ = nullptr;
-  Effort effort_ = Effort::kQuick;
-  bool has_more_ = false;
-  bool is_reported_ = false;
-  // Last, since it may refer to all the rest.
-  Job job_;
+  Next next_ = Next::kEnd;
 };
 
 }  // namespace riffle::server

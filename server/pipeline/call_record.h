@@ -33,7 +33,7 @@ struct Usage {
 // All that metrics and the audit log know of a call, or of one request in a
 // stream. It holds no value, tweak or other text of the caller's.
 struct CallRecord {
-  MethodId method;
+  const Method* method;
   std::string_view listener;
   // Empty if it was not recognised.
   std::string caller;

@@ -1,54 +1,71 @@
 #ifndef RIFFLE_SERVER_PIPELINE_METHOD_H_
 #define RIFFLE_SERVER_PIPELINE_METHOD_H_
 
-#include <cstddef>
-#include <iterator>
 #include <string_view>
 
+#include "absl/functional/any_invocable.h"
+#include "absl/status/statusor.h"
+#include "core/token/allowance.h"
+#include "google/protobuf/message.h"
 #include "server/config/policy.h"
 
 namespace riffle::server {
 
-struct Method {
-  // As in the API, and in metrics and the audit log.
-  std::string_view name;
-  // A caller with none of these is refused before the handler runs.
-  OperationSet operations;
-};
+class Call;
 
-inline constexpr Method kMethods[] = {
-    {"Tokenize", {Operation::kTokenize}},
-    {"TokenizeStream", {Operation::kTokenize}},
-    {"Detokenize", {Operation::kDetokenize, Operation::kReveal}},
-    {"DetokenizeStream", {Operation::kDetokenize, Operation::kReveal}},
-    {"Retokenize", {Operation::kRetokenize}},
-    {"ListProfiles",
-     {Operation::kTokenize, Operation::kDetokenize, Operation::kReveal, Operation::kRetokenize,
-      Operation::kAdmin}},
-    {"Encrypt", {Operation::kEncrypt}},
-    {"Decrypt", {Operation::kDecrypt}},
-    {"EncryptBlock", {Operation::kEncrypt}},
-    {"DecryptBlock", {Operation::kDecrypt}},
-    {"Generate", {Operation::kRandom}},
-    {"Stream", {Operation::kRandom}},
-    {"Evaluate", {Operation::kPrf}},
-    {"Keystream", {Operation::kPrf}},
-    {"GetCacheStats", {Operation::kAdmin}},
-};
-inline constexpr size_t kMethodCount = std::size(kMethods);
+// The work that fills a response. It may stop for want of effort, and is then run
+// again on another thread. In a server stream it is run once for each response.
+using Job = absl::AnyInvocable<absl::Status(Allowance& allowance)>;
 
-// A place in kMethods. A name that is not there does not compile.
-class MethodId {
- public:
-  consteval MethodId(const char* name) {  // NOLINT(google-explicit-constructor)
-    while (kMethods[index_].name != name) ++index_;
+// Checks a request and the caller's rights, and returns the job. The request and the
+// response outlive the job. An error never repeats the request's text.
+template <typename Request, typename Response>
+using Handler = absl::StatusOr<Job>(Call& call, const Request& request, Response& response);
+
+// A Handler without its message types.
+struct AnyHandler {
+  using Message = google::protobuf::Message;
+
+  template <auto& kHandler>
+  static AnyHandler Of() {
+    return []<typename Request, typename Response>(Handler<Request, Response>&) -> AnyHandler {
+      return {&Request::default_instance(), &Response::default_instance(),
+              [](Call& call, const Message& request, Message& response) {
+                return kHandler(call, static_cast<const Request&>(request),
+                                static_cast<Response&>(response));
+              }};
+    }(kHandler);
   }
 
-  size_t index() const { return index_; }
-  const Method* operator->() const { return &kMethods[index_]; }
+  const Message* empty_request;
+  const Message* empty_response;
+  Handler<Message, Message>* run;
+};
 
- private:
-  size_t index_ = 0;
+// All that the server knows of one RPC. The table is in server/handlers/methods.cc.
+struct Method {
+  enum class Kind {
+    kUnary,
+    // Each response is made once the last is written.
+    kServerStream,
+    // Each request is a Call of its own, and is read once the last is answered.
+    kEachRequest,
+  };
+
+  // As in metrics and the audit log.
+  std::string_view name() const { return full_name.substr(full_name.find('/') + 1); }
+  std::string_view service() const { return full_name.substr(0, full_name.find('/')); }
+  // A public method needs no caller, and is neither counted nor audited.
+  bool is_public() const { return !operations.Overlaps(operations); }
+
+  // As in "riffle.v1.TokenService/Tokenize".
+  std::string_view full_name;
+  // A caller with none of these is refused before its request is read.
+  OperationSet operations;
+  // The cost of parsing and checking a request. The job announces its own.
+  double ns_per_byte;
+  Kind kind;
+  AnyHandler handler;
 };
 
 }  // namespace riffle::server

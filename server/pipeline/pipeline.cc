@@ -12,6 +12,8 @@ namespace {
 
 // What the process holds with no caches and no calls, and some to spare.
 constexpr size_t kBaseBytes = 40 << 20;
+// An RPC that has waited this long for a request does not hold up a shutdown.
+constexpr auto kIdleAfter = std::chrono::seconds(2);
 // Smaller calls finish on the thread that read them, and are never refused for memory.
 constexpr size_t kUncountedBytes = 32 << 10;
 
@@ -38,18 +40,34 @@ absl::StatusOr<std::unique_ptr<Pipeline>> Pipeline::Create(Snapshot::Pointer sna
     RIFFLE_RETURN_IF_ERROR(caches.read_limit_file().status());
   }
   const size_t cpus = settings.limits.threads > 0 ? settings.limits.threads : caches.system.Cpus();
-  return std::unique_ptr<Pipeline>(new Pipeline(std::move(snapshot), std::move(caches), cpus));
+  return std::unique_ptr<Pipeline>(
+      new Pipeline(std::move(snapshot), options.clock, std::move(caches), cpus));
 }
 
-Pipeline::Pipeline(Snapshot::Pointer snapshot, CacheManager::Options cache_options, size_t cpus)
-    : snapshot_(std::move(snapshot)),
-      limits_(snapshot_.Get()->settings.limits),
+Pipeline::Pipeline(Snapshot::Pointer snapshot, TimeSource clock,
+                   CacheManager::Options cache_options, size_t cpus)
+    : snapshot_(snapshot),
+      clock_(std::move(clock)),
+      limits_(snapshot->settings.limits),
+      cpus_(cpus),
       caches_(std::move(cache_options)),
       prf_keys_(caches_.store().account()),
-      streams_(limits_.max_streams),
       bulk_pool_(cpus, limits_.max_queue, [] {}),
       // Under a CPU quota, low priority is not enough: scans would use it all up.
-      cold_pool_((cpus + 1) / 2, limits_.max_queue, LowerThreadPriority) {}
+      cold_pool_((cpus + 1) / 2, limits_.max_queue, LowerThreadPriority) {
+  streams_.set_budget(limits_.max_streams);
+  public_streams_.set_budget(limits_.max_streams);
+}
+
+Snapshot::Pointer Pipeline::snapshot() const {
+  const MutexLock lock(mutex_);
+  return snapshot_;
+}
+
+void Pipeline::SetSnapshot(Snapshot::Pointer snapshot) {
+  const MutexLock lock(mutex_);
+  snapshot_.swap(snapshot);
+}
 
 void Pipeline::Warm(std::function<void()> on_warm) {
   const Snapshot::Pointer current = snapshot();
@@ -60,21 +78,45 @@ void Pipeline::Warm(std::function<void()> on_warm) {
   caches_.SetKeys(std::move(keys));
 }
 
-absl::Status Pipeline::Admit(Call& call) {
-  Snapshot::Pointer latest = snapshot();
-  if (latest == call.snapshot_) return absl::OkStatus();
-  call.snapshot_ = std::move(latest);
-  RIFFLE_ASSIGN_OR_RETURN(call.caller_,
-                          call.snapshot_->policy.Identify(call.transport_.identity()));
-  call.record_.caller = call.caller_->name;
-  if (!call.caller_->May(call.record_.method->operations)) {
-    call.record_.usages.push_back(
-        {.operation = call.record_.method->operations.first(), .is_denied = true});
-    return absl::PermissionDeniedError(absl::StrCat(
-        "caller ", call.caller_->name, " has no grant that allows ", call.record_.method->name));
+bool Pipeline::Advance(Phase phase) {
+  {
+    const MutexLock lock(mutex_);
+    if (phase <= phase_) return false;
+    phase_ = phase;
   }
-  for (const Observer* observer : observers_) RIFFLE_RETURN_IF_ERROR(observer->CheckReady());
-  return absl::OkStatus();
+  ResumeParked();
+  return true;
+}
+
+void Pipeline::Tick() {
+  prf_keys_.Trim(snapshot()->keyring);
+  ResumeParked();
+  if (phase_ == Phase::kDraining) intake_.RefuseOlder(Now() - kIdleAfter, ServerIsStopping());
+}
+
+void Pipeline::Park(Phase seen, std::function<void()> resume) {
+  {
+    const MutexLock lock(mutex_);
+    parked_.push_back(std::move(resume));
+    if (phase_ == seen) return;
+  }
+  ResumeParked();
+}
+
+void Pipeline::ResumeParked() {
+  std::vector<std::function<void()>> parked;
+  {
+    const MutexLock lock(mutex_);
+    parked.swap(parked_);
+  }
+  for (const std::function<void()>& resume : parked) resume();
+}
+
+absl::StatusOr<MemoryAccount::Reservation> Pipeline::OpenStream(const Method& method) {
+  MemoryAccount::Reservation permit = (method.is_public() ? public_streams_ : streams_).Reserve(1);
+  if (permit != nullptr) return permit;
+  return absl::ResourceExhaustedError(
+      absl::StrCat("the limit of ", limits_.max_streams, " open streams is reached (max_streams)"));
 }
 
 absl::StatusOr<MemoryAccount::Reservation> Pipeline::ReserveMemory(size_t bytes) {
@@ -94,48 +136,12 @@ absl::StatusOr<MemoryAccount::Reservation> Pipeline::ReserveMemory(size_t bytes)
       "requests in progress hold all the memory for them; try again");
 }
 
-void Pipeline::Start(Call& call, Handler handler) {
-  const absl::Status admitted = Admit(call);
-  absl::StatusOr<Job> job = admitted.ok() ? handler(call) : admitted;
-  if (!job.ok()) return Finish(call, job.status());
-  call.job_ = *std::move(job);
-  Step(call);
-}
-
-void Pipeline::Continue(Call& call) {
-  const absl::Status status = streams_.is_draining() ? ServerIsStopping() : Admit(call);
-  if (!status.ok()) return Finish(call, status);
-  call.effort_ = Effort::kQuick;
-  call.charged_ = {};
-  Step(call);
-}
-
-void Pipeline::Step(Call& call) {
-  const auto check_wanted = [&] { return call.transport_.CheckWanted(); };
-  Allowance allowance(call.effort_, check_wanted);
-  absl::Status status = call.effort_ == Effort::kQuick ? absl::OkStatus() : check_wanted();
-  if (status.ok()) status = call.job_(allowance);
-  if (!allowance.needed().has_value()) return Finish(call, status);
-  call.effort_ = *allowance.needed();
-  const bool is_cold = call.effort_ == Effort::kCold;
-  if ((is_cold ? cold_pool_ : bulk_pool_).TrySubmit(call)) return;
-  Finish(call, absl::ResourceExhaustedError(absl::StrCat("the queue of ", limits_.max_queue,
-                                                         is_cold ? " uncached" : " large",
-                                                         " calls is full (max_queue); try again")));
-}
-
-void Pipeline::Finish(Call& call, const absl::Status& status) {
-  if (call.record_.latency.count() == 0) {
-    call.record_.latency = std::chrono::steady_clock::now() - call.start_;
-  }
-  if (!status.ok() || !call.has_more_) Report(call, status);
-  call.transport_.OnStepDone(status);
-}
-
-void Pipeline::Report(Call& call, const absl::Status& status) {
-  if (std::exchange(call.is_reported_, true)) return;
-  call.record_.status = status;
-  for (Observer* observer : observers_) observer->Observe(call.record_);
+absl::Status Pipeline::Submit(WorkerPool::Task& task, Effort effort) {
+  const bool is_cold = effort == Effort::kCold;
+  if ((is_cold ? cold_pool_ : bulk_pool_).TrySubmit(task)) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrCat("the queue of ", limits_.max_queue,
+                                                   is_cold ? " uncached" : " large",
+                                                   " calls is full (max_queue); try again"));
 }
 
 }  // namespace riffle::server

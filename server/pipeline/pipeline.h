@@ -1,41 +1,52 @@
 #ifndef RIFFLE_SERVER_PIPELINE_PIPELINE_H_
 #define RIFFLE_SERVER_PIPELINE_PIPELINE_H_
 
+#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "core/base/mutex.h"
 #include "server/cache/cache_manager.h"
+#include "server/cache/prf_keys.h"
 #include "server/config/snapshot.h"
-#include "server/pipeline/call.h"
-#include "server/pipeline/open_streams.h"
-#include "server/pipeline/prf_keys.h"
+#include "server/pipeline/call_record.h"
+#include "server/pipeline/clock.h"
+#include "server/pipeline/intake.h"
+#include "server/pipeline/method.h"
 #include "server/pipeline/quotas.h"
 #include "server/pipeline/worker_pool.h"
 
 namespace riffle::server {
 
-// The path that every RPC takes, and the state that they share:
-//
-//   identify -> authorize -> limits -> handler -> job -> observers
-//
-// A job starts on the RPC's thread. If it proves costly it moves to the bulk pool,
-// or to the cold pool, whose threads yield to all others. Thread-safe. It must
-// outlive its calls.
+// The life of a server, in order.
+enum class Phase {
+  kStarting,
+  // Warm caches are built.
+  kServing,
+  // Health says not serving, but calls go on.
+  kStopping,
+  // Server streams end before their next response, and so do streams that are idle.
+  kDraining,
+};
+
+inline absl::Status ServerIsStopping() { return absl::UnavailableError("the server is stopping"); }
+
+// The state that all exchanges share. Thread-safe. It must outlive them.
 class Pipeline {
  public:
-  using Handler = absl::FunctionRef<absl::StatusOr<Job>(Call& call)>;
-
   struct Options {
     // Holds a number of bytes, and is read again and again. It may be empty.
     std::string memory_limit_file;
     // For a job that waits on its total time, not on each call's. Builds then do
     // not yield to calls, which would starve them and so stay slow.
     bool favours_throughput = false;
+    TimeSource clock = std::chrono::steady_clock::now;
   };
 
   static absl::StatusOr<std::unique_ptr<Pipeline>> Create(Snapshot::Pointer snapshot,
@@ -44,46 +55,58 @@ class Pipeline {
   // AddObserver must come before any call, and `observer` must outlive them all.
   void AddObserver(Observer& observer) { observers_.push_back(&observer); }
 
-  Snapshot::Pointer snapshot() const { return snapshot_.Get(); }
+  Snapshot::Pointer snapshot() const;
   // SetSnapshot takes effect for requests that start later.
-  void SetSnapshot(Snapshot::Pointer snapshot) { snapshot_.Set(std::move(snapshot)); }
-
+  void SetSnapshot(Snapshot::Pointer snapshot);
   // Warm builds the snapshot's warm caches in the background, then calls `on_warm`.
   void Warm(std::function<void()> on_warm);
-  // TrimKeys wipes expanded keys that are disabled or over budget. Call it on a timer.
-  void TrimKeys() { prf_keys_.Trim(snapshot()->keyring); }
 
+  Phase phase() const { return phase_; }
+  // Advance returns false, and does nothing, if the phase has been reached before.
+  bool Advance(Phase phase);
+  // Tick does what no request prompts. Call it a few times a second.
+  void Tick();
+
+  // The rest is for exchanges and their calls.
+  Time Now() const { return clock_(); }
+  size_t cpus() const { return cpus_; }
+  std::span<Observer* const> observers() const { return observers_; }
   CacheManager& caches() { return caches_; }
-  OpenStreams& streams() { return streams_; }
+  PrfKeys& prf_keys() { return prf_keys_; }
+  Quotas& quotas() { return quotas_; }
+  Intake& intake() { return intake_; }
 
-  // Start and Continue each lead to one OnStepDone, perhaps on another thread.
-  void Start(Call& call, Handler handler);
-  // Continue runs a server stream's job again, under the latest snapshot.
-  void Continue(Call& call);
-
-  // Admit identifies the caller, and checks that it may use the method at all.
-  // Start and Continue do so themselves.
-  absl::Status Admit(Call& call);
-  // Report tells the observers that a call has ended, unless they know.
-  void Report(Call& call, const absl::Status& status);
+  // A stream counts against max_streams while the result lives. Public ones count apart.
+  absl::StatusOr<MemoryAccount::Reservation> OpenStream(const Method& method);
+  absl::StatusOr<MemoryAccount::Reservation> ReserveMemory(size_t bytes);
+  // Submit queues `task` for the pool that fits `effort`, unless that is full.
+  absl::Status Submit(WorkerPool::Task& task, Effort effort);
+  // Park calls `resume` once the phase is past `seen`, or at the next Tick.
+  void Park(Phase seen, std::function<void()> resume);
 
  private:
-  friend class Call;
+  Pipeline(Snapshot::Pointer snapshot, TimeSource clock, CacheManager::Options cache_options,
+           size_t cpus);
 
-  Pipeline(Snapshot::Pointer snapshot, CacheManager::Options cache_options, size_t cpus);
+  void ResumeParked();
 
-  absl::StatusOr<MemoryAccount::Reservation> ReserveMemory(size_t bytes);
-  void Step(Call& call);
-  void Finish(Call& call, const absl::Status& status);
+  mutable Mutex mutex_;
+  Snapshot::Pointer snapshot_ ABSL_GUARDED_BY(mutex_);
+  std::vector<std::function<void()>> parked_ ABSL_GUARDED_BY(mutex_);
+  std::atomic<Phase> phase_ = Phase::kStarting;
 
-  CurrentSnapshot snapshot_;
+  const TimeSource clock_;
   const Limits limits_;
+  const size_t cpus_;
   std::vector<Observer*> observers_;
+  Quotas quotas_;
+  Intake intake_;
+  MemoryAccount request_memory_;
+  MemoryAccount streams_;
+  MemoryAccount public_streams_;
+  // After all that `on_warm` may use.
   CacheManager caches_;
   PrfKeys prf_keys_;
-  Quotas quotas_;
-  MemoryAccount request_memory_;
-  OpenStreams streams_;
   WorkerPool bulk_pool_;
   WorkerPool cold_pool_;
 };

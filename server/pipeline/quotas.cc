@@ -30,14 +30,15 @@ absl::Status Quotas::CheckBurst(const Caller& caller, Amount amount) {
   return check("bytes", quota.bytes_per_second, amount.bytes);
 }
 
-absl::Status Quotas::Charge(const Caller& caller, Amount amount) {
+absl::Status Quotas::Charge(const Caller& caller, Amount amount, Time now) {
   const Quota& quota = caller.quota;
   if (!quota.values_per_second.has_value() && !quota.bytes_per_second.has_value()) {
     return absl::OkStatus();
   }
-  const std::lock_guard lock(mutex_);
-  const auto now = std::chrono::steady_clock::now();
+  const MutexLock lock(mutex_);
   Used used = used_[caller.name];
+  // Another thread may have read the clock later, and come here sooner.
+  now = std::max(now, used.as_of);
   const double seconds = std::chrono::duration<double>(now - used.as_of).count();
   const auto add = [&](std::string_view unit, std::optional<uint64_t> rate, uint64_t count,
                        double& level) {

@@ -1,14 +1,14 @@
 #ifndef RIFFLE_SERVER_PIPELINE_QUOTAS_H_
 #define RIFFLE_SERVER_PIPELINE_QUOTAS_H_
 
-#include <chrono>
 #include <cstdint>
-#include <mutex>
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
+#include "core/base/mutex.h"
 #include "server/config/policy.h"
+#include "server/pipeline/clock.h"
 
 namespace riffle::server {
 
@@ -26,17 +26,17 @@ class Quotas {
   static absl::Status CheckBurst(const Caller& caller, Amount amount);
 
   // Charge takes values and bytes, or else neither and fails with ResourceExhausted.
-  absl::Status Charge(const Caller& caller, Amount amount);
+  absl::Status Charge(const Caller& caller, Amount amount, Time now);
 
  private:
   struct Used {
     double values = 0;
     double bytes = 0;
-    std::chrono::steady_clock::time_point as_of;
+    Time as_of;
   };
 
-  std::mutex mutex_;
-  absl::flat_hash_map<std::string, Used> used_;
+  Mutex mutex_;
+  absl::flat_hash_map<std::string, Used> used_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace riffle::server

@@ -6,9 +6,10 @@
 #include <cstddef>
 #include <deque>
 #include <functional>
-#include <mutex>
 #include <thread>
 #include <vector>
+
+#include "core/base/mutex.h"
 
 namespace riffle::server {
 
@@ -39,7 +40,7 @@ class WorkerPool {
   // Runs what is queued first.
   ~WorkerPool() {
     {
-      const std::lock_guard lock(mutex_);
+      const MutexLock lock(mutex_);
       is_stopping_ = true;
     }
     changed_.notify_all();
@@ -49,7 +50,7 @@ class WorkerPool {
   bool TrySubmit(Task& task) {
     Task* abandoned = nullptr;
     {
-      const std::lock_guard lock(mutex_);
+      const MutexLock lock(mutex_);
       if (queue_.size() == max_queue_) {
         const auto found = std::ranges::find_if(queue_, &Task::IsAbandoned);
         if (found == queue_.end()) return false;
@@ -65,8 +66,8 @@ class WorkerPool {
 
  private:
   Task* Take() {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return is_stopping_ || !queue_.empty(); });
+    const MutexLock lock(mutex_);
+    while (!is_stopping_ && queue_.empty()) changed_.wait(mutex_);
     if (queue_.empty()) return nullptr;
     Task* task = queue_.front();
     queue_.pop_front();
@@ -74,10 +75,10 @@ class WorkerPool {
   }
 
   const size_t max_queue_;
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<Task*> queue_;
-  bool is_stopping_ = false;
+  Mutex mutex_;
+  std::condition_variable_any changed_;
+  std::deque<Task*> queue_ ABSL_GUARDED_BY(mutex_);
+  bool is_stopping_ ABSL_GUARDED_BY(mutex_) = false;
   // Last, so that they are joined first.
   std::vector<std::jthread> threads_;
 };

@@ -48,7 +48,7 @@ void AppendField(std::string_view name, uint64_t number, std::string& line) {
 void AppendCall(const CallRecord& record, std::string& line) {
   AppendField("caller", record.caller, line);
   AppendField("listener", record.listener, line);
-  AppendField("method", record.method->name, line);
+  AppendField("method", record.method->name(), line);
   AppendField("status", absl::StatusCodeToStringView(record.status.code()), line);
   AppendField("error", record.status.message(), line);
   AppendField("failed_items", record.item_errors.size(), line);
@@ -79,7 +79,7 @@ AuditLog::AuditLog(std::string path, File file)
 
 AuditLog::~AuditLog() {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     is_stopping_ = true;
   }
   stop_requested_.notify_one();
@@ -94,7 +94,7 @@ absl::Status AuditLog::CheckReady() const {
 void AuditLog::Observe(const CallRecord& record) {
   // Calls that were under way still get their lines; a flood of refusals does not.
   if (unwritten_bytes_ >= kMaxUnwrittenBytes && record.usages.empty()) return;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const size_t start = lines_.size();
   StartLine();
   AppendCall(record, lines_);
@@ -118,8 +118,9 @@ void AuditLog::WriteUntilStopped() {
   std::string waiting;
   for (bool is_last = false; !is_last;) {
     {
-      std::unique_lock lock(mutex_);
-      is_last = stop_requested_.wait_for(lock, kWriteInterval, [this] { return is_stopping_; });
+      const MutexLock lock(mutex_);
+      if (!is_stopping_) stop_requested_.wait_for(mutex_, kWriteInterval);
+      is_last = is_stopping_;
       waiting += lines_;
       lines_.clear();
     }

@@ -6,13 +6,13 @@
 #include <condition_variable>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <thread>
 
 #include "absl/status/statusor.h"
 #include "core/base/file.h"
+#include "core/base/mutex.h"
 #include "server/pipeline/call_record.h"
 
 namespace riffle::server {
@@ -39,7 +39,7 @@ class AuditLog final : public Observer {
  private:
   AuditLog(std::string path, File file);
 
-  void StartLine();
+  void StartLine() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void WriteUntilStopped();
   absl::Status Write(std::string& lines);
 
@@ -49,13 +49,13 @@ class AuditLog final : public Observer {
   std::atomic<size_t> unwritten_bytes_ = 0;
   std::atomic<uint64_t> failures_ = 0;
 
-  std::mutex mutex_;
-  std::condition_variable stop_requested_;
-  bool is_stopping_ = false;
-  std::string lines_;
+  Mutex mutex_;
+  std::condition_variable_any stop_requested_;
+  bool is_stopping_ ABSL_GUARDED_BY(mutex_) = false;
+  std::string lines_ ABSL_GUARDED_BY(mutex_);
   // How each line of `second_` begins.
-  std::chrono::sys_seconds second_ = std::chrono::sys_seconds::min();
-  std::string line_start_;
+  std::chrono::sys_seconds second_ ABSL_GUARDED_BY(mutex_) = std::chrono::sys_seconds::min();
+  std::string line_start_ ABSL_GUARDED_BY(mutex_);
   std::thread writer_;
 };
 

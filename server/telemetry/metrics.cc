@@ -2,7 +2,6 @@
 
 #include <array>
 #include <exception>
-#include <mutex>
 #include <tuple>
 #include <utility>
 
@@ -10,6 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
 #include "core/aes/backend.h"
+#include "core/base/mutex.h"
 #include "core/base/version.h"
 #include "prometheus/counter.h"
 #include "prometheus/exposer.h"
@@ -83,9 +83,10 @@ class PrometheusMetrics final : public Metrics {
   Address address() const override { return address_; }
 
   void Observe(const CallRecord& record) override {
-    const std::lock_guard lock(mutex_);
-    const auto method = [&] { return std::string(record.method->name); };
-    Histogram*& latency = latency_series_[record.method.index()][record.constant_time ? 1 : 0];
+    const MutexLock lock(mutex_);
+    const auto method = [&] { return std::string(record.method->name()); };
+    MethodSeries& series = method_series_[record.method];
+    Histogram*& latency = series.latency[record.constant_time ? 1 : 0];
     if (latency == nullptr) {
       latency = &latency_.Add(
           {{"method", method()}, {"mode", record.constant_time ? "constant_time" : "fast"}},
@@ -94,7 +95,7 @@ class PrometheusMetrics final : public Metrics {
     latency->Observe(std::chrono::duration<double>(record.latency).count());
 
     const absl::StatusCode code = record.status.code();
-    Counter*& calls = call_series_[record.method.index()][static_cast<size_t>(code)];
+    Counter*& calls = series.calls[static_cast<size_t>(code)];
     if (calls == nullptr) {
       calls = &calls_.Add({{"method", method()}, {"code", absl::StatusCodeToString(code)}});
     }
@@ -110,11 +111,16 @@ class PrometheusMetrics final : public Metrics {
   }
 
  private:
+  struct MethodSeries {
+    std::array<Histogram*, 2> latency = {};
+    std::array<Counter*, kStatusCodes> calls = {};
+  };
+
   Family<Counter>& NewCounter(const std::string& name, const std::string& help) {
     return prometheus::BuildCounter().Name(name).Help(help).Register(*registry_);
   }
 
-  void CountUsage(const Usage& usage) {
+  void CountUsage(const Usage& usage) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     if (usage.values + usage.bytes == 0) return;
     auto& [values, bytes] = usage_series_[{usage.operation, usage.profile, usage.engine}];
     const auto add = [&](Family<Counter>& family, Counter*& series, uint64_t amount) {
@@ -147,13 +153,12 @@ class PrometheusMetrics final : public Metrics {
                                    "Values that passed a bound, and finished in variable time.")
                             .Add({});
 
-  std::mutex mutex_;
-  std::array<std::array<Histogram*, 2>, kMethodCount> latency_series_ = {};
-  std::array<std::array<Counter*, kStatusCodes>, kMethodCount> call_series_ = {};
+  Mutex mutex_;
+  absl::flat_hash_map<const Method*, MethodSeries> method_series_ ABSL_GUARDED_BY(mutex_);
   absl::flat_hash_map<std::tuple<Operation, std::string, std::string_view>,
                       std::pair<Counter*, Counter*>>
-      usage_series_;
-  absl::flat_hash_map<Reason, Counter*> error_series_;
+      usage_series_ ABSL_GUARDED_BY(mutex_);
+  absl::flat_hash_map<Reason, Counter*> error_series_ ABSL_GUARDED_BY(mutex_);
 
   // Last, so that scrapes stop first.
   prometheus::Exposer exposer_;

@@ -244,6 +244,10 @@ class Server:
         number, unit = re.search(rf"^{field}:\s+(\d+)( kB)?", text, re.MULTILINE).groups()
         return int(number) * (1024 if unit else 1)
 
+    def cpu_seconds(self):
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rsplit(")", 1)[1].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
     def reloads(self):
         names = ["riffle_config_reloads_total", "riffle_config_reload_failures_total"]
         return sum(map(self.metric, names))

@@ -8,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import yaml
 from authority import Authority
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from harness import VECTORS, Client, new_site, repeating, replace, riffle, wait_until
 
 CARD, CARD_TOKEN = "4242424242424242", "4242421125404242"
@@ -233,3 +235,25 @@ def test_a_disabled_version_loses_its_caches(site):
     assert server.metric("riffle_cache_bytes") > 0
     site.key("set-state", "--key-version", 1, "disabled")
     wait_until(lambda: server.metric("riffle_cache_bytes") == 0)
+
+
+KEYED_CALLS = {
+    "Encrypt": {"domain": 10},
+    "Decrypt": {"domain": 10},
+    "EncryptBlock": {},
+    "DecryptBlock": {},
+    "Evaluate": {"variant": "PRF_VARIANT_BCH"},
+    "Keystream": {"variant": "PRF_VARIANT_BCH", "nonce": bytes(12), "count": 1},
+}
+
+
+def test_replies_under_a_key_carry_its_fingerprint_and_can_pin_it(site):
+    site.key("rotate")
+    client = site.start().client
+    info = len("key-fingerprint").to_bytes(4, "big") + b"key-fingerprint"
+    known = HKDF(SHA256(), 16, b"riffle/v1", info).derive(base64.b64decode(VECTORS["secret"])).hex()
+    for name, fields in KEYED_CALLS.items():
+        reply = client.call(name, expected_fingerprints=["00", known.upper()], **fields)
+        assert (next(reply) if name == "Keystream" else reply).fingerprint == known
+        code, message = client.error(name, expected_fingerprints=[known], key_version=2, **fields)
+        assert code == "FAILED_PRECONDITION" and "key default at key version 2" in message

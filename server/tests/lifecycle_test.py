@@ -1,3 +1,4 @@
+import json
 import queue
 import re
 import signal
@@ -56,34 +57,36 @@ def test_an_idle_token_stream_does_not_hold_up_a_shutdown(site):
     requests.put(None)
 
 
-def threads_of(server, name):
-    threads = Path(f"/proc/{server.process.pid}/task").iterdir()
-    return [thread for thread in threads if (thread / "comm").read_text() == name + "\n"]
-
-
-def test_the_older_poller_is_used_unless_the_user_chooses(site):
-    for env, is_older in (({}, True), ({"GRPC_EXPERIMENTS": ""}, False)):
-        server = site.start(env=env)
-        assert server.client.values("Tokenize", ["7"], profile="digits") == ["1"]
-        assert bool(threads_of(server, "nexting_thread")) == is_older
-        server.stop()
-    assert site.start(env={"GRPC_EXPERIMENTS": "-since_removed"}).client.is_serving()
-
-
-def test_an_idle_server_never_stops_polling(site):
-    pollers = threads_of(site.start(), "nexting_thread")
-    end = time.monotonic() + 3
-    while time.monotonic() < end:
-        assert not all("nanosleep" in (poller / "wchan").read_text() for poller in pollers)
-        time.sleep(0.01)
-
-
-def test_draining_has_an_end(site):
-    site.configure(shutdown={"drain_seconds": 1})
-    server = site.start()
-    stalled = server.client.call("Stream", bytes={})
-    next(stalled)
+@pytest.mark.parametrize("experiments", [None, "", "-since_removed"])
+def test_calls_streams_and_draining_work_under_either_poller(site, experiments):
+    server = site.start(env={} if experiments is None else {"GRPC_EXPERIMENTS": experiments})
+    assert server.client.values("Tokenize", ["7"], profile="digits") == ["1"]
+    assert sum(len(r.data) for r in server.client.call("Stream", bytes={}, count=MIB)) == MIB
+    watch = server.client.call("Watch")
+    assert next(watch).status == SERVING
     server.stop()
+    assert next(watch).status == NOT_SERVING
+
+
+def test_draining_waits_for_work_until_its_time_is_up(site):
+    site.configure(audit_log="audit.jsonl", shutdown={"drain_seconds": 1})
+    server = site.start()
+    far = {"value": b"s", "position": 2**40}
+    call = server.client.stub("Generate").future(request("Generate", bytes={}, count=1, seed=far))
+    before = server.cpu_seconds()
+    wait_until(lambda: server.cpu_seconds() > before + 0.2)
+    start = time.monotonic()
+    server.stop()
+    assert time.monotonic() - start >= 1
+    assert call.code() == grpc.StatusCode.UNAVAILABLE
+    assert json.loads((site.folder / "audit.jsonl").read_text())["status"] == "CANCELLED"
+
+
+@pytest.mark.parametrize("scheme", ["unix:", "unix://"])
+def test_a_relative_socket_is_beside_the_configuration(site, scheme):
+    (site.folder / "run").mkdir()
+    site.configure(listeners=[{"name": "local", "address": f"{scheme}run/a.sock"}])
+    assert site.start().address() == f"unix:{site.folder}/run/a.sock"
 
 
 def test_a_stale_socket_is_replaced_but_not_a_live_one_or_a_file(site):

@@ -1,4 +1,4 @@
-#include "server/pipeline/self_test.h"
+#include "server/handlers/self_test.h"
 
 #include <numeric>
 #include <string>

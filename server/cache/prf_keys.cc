@@ -1,4 +1,4 @@
-#include "server/pipeline/prf_keys.h"
+#include "server/cache/prf_keys.h"
 
 #include <algorithm>
 #include <utility>
@@ -15,7 +15,7 @@ absl::StatusOr<std::shared_ptr<const Prf>> PrfKeys::Get(const KeyVersion& key,
   };
   const Id id(key.name, key.number, variant, use);
   // Expanding takes well under a millisecond, so others may as well wait for it.
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (const auto found = std::ranges::find(entries_, id, &Entry::id); found != entries_.end()) {
     entries_.splice(entries_.begin(), entries_, found);
     return found->prf;
@@ -30,7 +30,7 @@ absl::StatusOr<std::shared_ptr<const Prf>> PrfKeys::Get(const KeyVersion& key,
 }
 
 void PrfKeys::Trim(const Keyring& keyring) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   entries_.remove_if([&](const Entry& entry) {
     const auto key = keyring.Find(std::get<std::string>(entry.id), std::get<uint32_t>(entry.id));
     return !key.ok() || (*key)->state == KeyState::kDisabled;

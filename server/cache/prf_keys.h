@@ -1,14 +1,14 @@
-#ifndef RIFFLE_SERVER_PIPELINE_PRF_KEYS_H_
-#define RIFFLE_SERVER_PIPELINE_PRF_KEYS_H_
+#ifndef RIFFLE_SERVER_CACHE_PRF_KEYS_H_
+#define RIFFLE_SERVER_CACHE_PRF_KEYS_H_
 
 #include <cstdint>
 #include <list>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <tuple>
 
 #include "absl/status/statusor.h"
+#include "core/base/mutex.h"
 #include "core/cache/memory_account.h"
 #include "core/keys/keyring.h"
 #include "core/spring/prf.h"
@@ -36,14 +36,14 @@ class PrfKeys {
     std::shared_ptr<const Prf> prf;
   };
 
-  void TrimToBudget();
+  void TrimToBudget() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   MemoryAccount& account_;
-  std::mutex mutex_;
+  Mutex mutex_;
   // Most recently used first.
-  std::list<Entry> entries_;
+  std::list<Entry> entries_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace riffle::server
 
-#endif  // RIFFLE_SERVER_PIPELINE_PRF_KEYS_H_
+#endif  // RIFFLE_SERVER_CACHE_PRF_KEYS_H_

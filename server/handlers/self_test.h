@@ -1,5 +1,5 @@
-#ifndef RIFFLE_SERVER_PIPELINE_SELF_TEST_H_
-#define RIFFLE_SERVER_PIPELINE_SELF_TEST_H_
+#ifndef RIFFLE_SERVER_HANDLERS_SELF_TEST_H_
+#define RIFFLE_SERVER_HANDLERS_SELF_TEST_H_
 
 #include "absl/status/status.h"
 
@@ -11,4 +11,4 @@ absl::Status RunSelfTest();
 
 }  // namespace riffle::server
 
-#endif  // RIFFLE_SERVER_PIPELINE_SELF_TEST_H_
+#endif  // RIFFLE_SERVER_HANDLERS_SELF_TEST_H_

@@ -1,0 +1,212 @@
+#include "server/handlers/token_batch.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_set.h"
+#include "core/base/status_macros.h"
+#include "server/handlers/mask.h"
+
+namespace riffle::server {
+namespace {
+
+// Each tweak may need a group of its own in the Tokenizer.
+constexpr size_t kMemoryPerGroup = 400;
+// Base32, in the result and on the wire.
+constexpr size_t kMemoryPerPadByte = 4;
+
+// Returns why the new token could show what the old one hides, or nothing if it cannot.
+std::string_view RiskOfMoving(const Format& from, const Format& to) {
+  if (from.ShiftDays() > 0 || to.ShiftDays() > 0) {
+    return "moving a token from or to shift_days can show its value";
+  }
+  if (from.name() == to.name() && from.Settings() == to.Settings()) return "";
+  return "moving a token to another format can show its value";
+}
+
+}  // namespace
+
+absl::Status TokenBatch::Admit(std::span<const Item> items) {
+  size_t bytes = options_.tweak.size();
+  size_t own_tweaks = 0;
+  for (const Item& item : items) {
+    bytes += item.value.size() + item.tweak.value_or("").size();
+    own_tweaks += item.tweak.value_or("").empty() ? 0 : 1;
+  }
+  RIFFLE_RETURN_IF_ERROR(call_.Reserve(own_tweaks * kMemoryPerGroup));
+  if (const absl::Status status = call_.AdmitBatch(items.size(), bytes); !status.ok()) {
+    absl::flat_hash_set<const Profile*> seen = {nullptr};
+    for (const Item& item : items) {
+      // The batch's own name would be hashed for each item, however long it is.
+      const auto* profile =
+          call_.snapshot().FindProfile(ProfileOf(item).substr(0, kMaxNameBytes + 1));
+      if (seen.insert(profile).second)
+        call_.UsageOf(options_.rights.operation, profile, nullptr, "");
+    }
+    return status;
+  }
+  // An empty batch checks a profile, and gets its fingerprint.
+  if (items.empty() && !options_.profile.empty()) {
+    return resolver_.Resolve(options_.profile, options_.key_version, direction(), true).status();
+  }
+  first_.items.reserve(items.size());
+  first_.inputs.reserve(items.size());
+  for (size_t i = 0; i < items.size(); ++i) {
+    const Item& item = items[i];
+    RIFFLE_ASSIGN_OR_RETURN(
+        const ProfileResolver::Target* target,
+        resolver_.ResolveItem(
+            ProfileOf(item), item.key_version == 0 ? options_.key_version : item.key_version,
+            direction(), item.profile.empty() && item.key_version == 0, item.value));
+    if (target->error.has_value()) {
+      unresolved_.emplace_back(i, &*target->error);
+    } else {
+      first_.Add(i,
+                 {target->profile, target->key, item.value, item.tweak.value_or(options_.tweak)});
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status TokenBatch::AddOtherVersions() {
+  const size_t count = first_.inputs.size();
+  const auto is_other = [&](size_t i, const Profile::Version& version) {
+    return version.key != first_.inputs[i].key && version.key->state != KeyState::kDisabled;
+  };
+  size_t added = 0;
+  size_t added_bytes = 0;
+  for (size_t i = 0; i < count; ++i) {
+    for (const Profile::Version& version : first_.inputs[i].profile->versions()) {
+      if (!is_other(i, version)) continue;
+      ++added;
+      added_bytes += first_.inputs[i].value.size();
+    }
+  }
+  if (const absl::Status status = call_.AdmitBatch(added, added_bytes); !status.ok()) {
+    for (const auto& use : uses()) call_.UsageOf(Operation::kTokenize, use.profile, nullptr, "");
+    return WithContext("for the other versions", status);
+  }
+  for (size_t i = 0; i < count; ++i) {
+    TokenInput input = first_.inputs[i];
+    for (const Profile::Version& version : input.profile->versions()) {
+      if (!is_other(i, version)) continue;
+      RIFFLE_RETURN_IF_ERROR(resolver_.Note(*input.profile, version));
+      input.key = version.key;
+      first_.Add(first_.items[i], input);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status TokenBatch::MoveTo(const Destination& destination) {
+  const auto resolve = [&](std::string_view old_name) {
+    return resolver_.Resolve(destination.profile.empty() ? old_name : destination.profile,
+                             destination.key_version, Direction::kForward, true);
+  };
+  moved_.emplace();
+  if (first_.inputs.empty() && unresolved_.empty() && !options_.profile.empty()) {
+    return resolve(options_.profile).status();
+  }
+  absl::flat_hash_set<const Profile*> checked;
+  for (size_t i = 0; i < first_.inputs.size(); ++i) {
+    const TokenInput& old = first_.inputs[i];
+    RIFFLE_ASSIGN_OR_RETURN(const ProfileResolver::Target* target, resolve(old.profile->name()));
+    if (checked.emplace(old.profile).second) {
+      const std::string_view risk = RiskOfMoving(old.profile->format(), target->profile->format());
+      if (!risk.empty()) {
+        RIFFLE_RETURN_IF_ERROR(
+            WithContext(risk, call_.Authorize(Operation::kDetokenize, old.profile->name())));
+      }
+    }
+    const std::string_view kept_tweak = target->profile->settings().takes_tweak ? old.tweak : "";
+    // The value is filled in once it is known.
+    moved_->Add(first_.items[i],
+                {target->profile, target->key, "", destination.tweak.value_or(kept_tweak)});
+  }
+  return absl::OkStatus();
+}
+
+absl::Status TokenBatch::Run(Allowance& allowance) {
+  call_.record().constant_time =
+      !uses().empty() &&
+      std::ranges::all_of(uses(), [&](const auto& use) { return IsConstantTime(*use.profile); });
+  RIFFLE_RETURN_IF_ERROR(RunPass(first_, direction(), allowance));
+  if (moved_.has_value()) return RunMove(allowance);
+  Count(first_);
+  if (options_.rights.operation != Operation::kReveal) return absl::OkStatus();
+  for (size_t i = 0; i < first_.inputs.size(); ++i) {
+    const Format& format = first_.inputs[i].profile->format();
+    TokenOutput& output = first_.tokenizer->outputs()[i];
+    if (output.error.has_value()) continue;
+    output.value =
+        options_.rights.reveal_mask
+            ? format.Mask(output.value).value()
+            : MaskAllButLast(output.value, first_.inputs[i].value, options_.rights.reveal_last,
+                             format.Traits().new_punctuation);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status TokenBatch::RunPass(Pass& pass, Direction direction, Allowance& allowance) {
+  if (pass.tokenizer == nullptr) {
+    // A sealed token can be far longer than its value, for which alone memory is reserved.
+    size_t padding = 0;
+    for (const TokenInput& input : pass.inputs) {
+      if (input.profile->is_sealed()) padding += input.profile->format().SealedPad();
+    }
+    if (direction == Direction::kForward)
+      RIFFLE_RETURN_IF_ERROR(call_.Reserve(padding * kMemoryPerPadByte));
+    pass.tokenizer = std::make_unique<Tokenizer>(direction, pass.inputs, &call_.caches(),
+                                                 options_.constant_time);
+  }
+  return pass.tokenizer->Run(allowance);
+}
+
+absl::Status TokenBatch::RunMove(Allowance& allowance) {
+  const std::span<const TokenOutput> values = first_.tokenizer->outputs();
+  for (size_t i = 0; i < values.size(); ++i) moved_->inputs[i].value = values[i].value;
+  RIFFLE_RETURN_IF_ERROR(RunPass(*moved_, Direction::kForward, allowance));
+  Count(first_);
+  Count(*moved_);
+  for (size_t i = 0; i < values.size(); ++i) {
+    MaybeError& error = moved_->tokenizer->outputs()[i].error;
+    if (values[i].error.has_value()) {
+      error = values[i].error;
+    } else if (error.has_value() && error->reason != Reason::kMissingTweak &&
+               error->reason != Reason::kUnexpectedTweak &&
+               error->reason != Reason::kConstantTimeUnavailable) {
+      // The detail would describe the plaintext.
+      error = ValueError{Reason::kMalformedValue, "the new profile does not accept the value"};
+    }
+  }
+  return absl::OkStatus();
+}
+
+void TokenBatch::Count(const Pass& pass) {
+  call_.record().constant_time_overflows += pass.tokenizer->overflows();
+  const std::span<const TokenInput> inputs = pass.inputs;
+  const std::span<const TokenOutput> outputs = pass.tokenizer->outputs();
+  Usage* usage = nullptr;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const std::optional<Engine> engine = outputs[i].engine;
+    if (i == 0 || inputs[i].profile != inputs[i - 1].profile ||
+        inputs[i].key != inputs[i - 1].key || engine != outputs[i - 1].engine) {
+      usage = &call_.UsageOf(options_.rights.operation, inputs[i].profile, inputs[i].key,
+                             engine.has_value() ? EngineName(*engine) : "");
+    }
+    ++(outputs[i].error.has_value() ? usage->failures : usage->values);
+  }
+}
+
+void TokenBatch::Deliver(ResultSink sink) {
+  for (const auto& [item, error] : unresolved_) {
+    TokenOutput failure = {.error = *error};
+    sink(item, 0, failure);
+  }
+  const Pass& last = moved_.has_value() ? *moved_ : first_;
+  const std::span<TokenOutput> outputs = last.tokenizer->outputs();
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    sink(last.items[i], last.inputs[i].key->number, outputs[i]);
+  }
+}
+
+}  // namespace riffle::server

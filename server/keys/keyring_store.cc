@@ -1,0 +1,62 @@
+#include "server/keys/keyring_store.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "core/base/file.h"
+#include "core/base/status_macros.h"
+#include "core/keys/keyring_file.h"
+#include "server/keys/vault.h"
+
+namespace riffle::server {
+
+constexpr size_t kMaxFileBytes = 1 << 20;
+
+KeyringStore::KeyringStore(const v1::Config& config)
+    : KeyringStore(config.keyring(),
+                   config.has_vault() ? NewVaultWrapper(config.vault()) : nullptr) {}
+
+absl::StatusOr<Keyring> KeyringStore::Open(const SecretText& contents) const {
+  const std::string_view trimmed = absl::StripAsciiWhitespace(contents.Expose());
+  if (absl::StartsWith(trimmed, kVaultPrefix) != (wrapper_ != nullptr)) {
+    return absl::FailedPreconditionError(
+        wrapper_ != nullptr ? "vault is set, but the keyring is not wrapped; run riffle key wrap"
+                            : "the keyring is wrapped by Vault, but vault is not set");
+  }
+  if (wrapper_ == nullptr) return ParseKeyring(contents.Expose());
+  RIFFLE_ASSIGN_OR_RETURN(const SecretText text, wrapper_->Unwrap(trimmed));
+  return ParseKeyring(text.Expose());
+}
+
+absl::StatusOr<Keyring> KeyringStore::Read() const {
+  RIFFLE_ASSIGN_OR_RETURN(std::string contents, ReadSmallFile(path_, kMaxFileBytes));
+  absl::StatusOr<Keyring> keyring = Open(SecretText(std::move(contents)));
+  RIFFLE_RETURN_IF_ERROR(WithContext(path_, keyring.status()));
+  return keyring;
+}
+
+absl::Status KeyringStore::Write(const Keyring& keyring, AtomicFile::IfExists if_exists) const {
+  SecretText contents = FormatKeyring(keyring);
+  if (wrapper_ != nullptr) {
+    RIFFLE_ASSIGN_OR_RETURN(const std::string wrapped, wrapper_->Wrap(contents));
+    contents = SecretText(wrapped + "\n");
+  }
+  RIFFLE_RETURN_IF_ERROR(WithContext("the keyring is unchanged", Open(contents).status()));
+  // Replaces the file that a link points to, and keeps its owner.
+  std::error_code error;
+  const std::string real_path = std::filesystem::canonical(path_, error);
+  RIFFLE_ASSIGN_OR_RETURN(AtomicFile output, AtomicFile::Create(error ? path_ : real_path, 0600));
+  struct stat old;
+  if (!error && stat(real_path.c_str(), &old) == 0 && old.st_uid != geteuid() &&
+      fchown(output.file().descriptor(), old.st_uid, old.st_gid) != 0) {
+    return LastFileError("keep the owner of", real_path);
+  }
+  RIFFLE_RETURN_IF_ERROR(output.file().Write(contents.Expose()));
+  return output.Commit(if_exists);
+}
+
+}  // namespace riffle::server

@@ -1,0 +1,102 @@
+#include "server/pipeline/exchange.h"
+
+#include "core/base/status_macros.h"
+
+namespace riffle::server {
+
+void Exchange::Start() {
+  if (const absl::Status status = Open(); !status.ok()) return Fail(status);
+  call_.reset();
+  AwaitRequest();
+}
+
+absl::Status Exchange::Open() {
+  // First, so that a stranger is never read, and holds no place among the streams.
+  RIFFLE_RETURN_IF_ERROR(NewCall().Admit());
+  if (method_.kind == Method::Kind::kUnary) return absl::OkStatus();
+  RIFFLE_ASSIGN_OR_RETURN(stream_permit_, pipeline_.OpenStream(method_));
+  return absl::OkStatus();
+}
+
+void Exchange::Refuse(const absl::Status& status) { transport_.Finish(status); }
+
+void Exchange::OnRead(std::optional<size_t> bytes) {
+  if (!pipeline_.intake().Leave(*this)) return;
+  if (!bytes.has_value()) {
+    return transport_.Finish(method_.kind == Method::Kind::kEachRequest
+                                 ? absl::OkStatus()
+                                 : absl::InvalidArgumentError("the call has no request"));
+  }
+  request_bytes_ = *bytes;
+  effort_ = Effort::kQuick;
+  // Again, since a right may have been withdrawn while the request was on its way.
+  const absl::Status status = NewCall().Admit();
+  status.ok() ? Run() : Fail(status);
+}
+
+void Exchange::Run() {
+  const auto check_wanted = [this] { return transport_.CheckWanted(); };
+  Allowance allowance(effort_, check_wanted);
+  const Phase phase = pipeline_.phase();
+  absl::Status status = effort_ == Effort::kQuick ? absl::OkStatus() : check_wanted();
+  if (status.ok()) status = Work(allowance);
+  if (allowance.needed().has_value()) {
+    effort_ = *allowance.needed();
+    status = pipeline_.Submit(*this, effort_);
+    if (status.ok()) return;
+  }
+  if (!status.ok()) return Fail(status);
+  if (call_->next() != Call::Next::kWait) return Respond();
+  pipeline_.Park(phase, [this] { Continue(); });
+}
+
+absl::Status Exchange::Work(Allowance& allowance) {
+  if (job_ == nullptr) {
+    RIFFLE_RETURN_IF_ERROR(allowance.Spend(method_.ns_per_byte, request_bytes_));
+    AnyHandler::Message& request = *method_.handler.empty_request->New(&arena_);
+    response_ = method_.handler.empty_response->New(&arena_);
+    RIFFLE_RETURN_IF_ERROR(transport_.Parse(*call_, request));
+    RIFFLE_ASSIGN_OR_RETURN(job_, method_.handler.run(*call_, request, *response_));
+  }
+  return job_ == nullptr ? absl::OkStatus() : job_(allowance);
+}
+
+void Exchange::Respond() {
+  call_->NoteLatency();
+  transport_.Stage(*response_);
+  if (call_->next() == Call::Next::kMore) return transport_.Write();
+  EndCall(absl::OkStatus());
+  method_.kind == Method::Kind::kEachRequest ? transport_.Write()
+                                             : transport_.Finish(absl::OkStatus());
+}
+
+void Exchange::OnWritten(bool is_sent) {
+  if (!is_sent) return Fail(absl::CancelledError("the reader has gone"));
+  call_.has_value() ? Continue() : AwaitRequest();
+}
+
+// Runs a server stream's job again, under the latest snapshot.
+void Exchange::Continue() {
+  if (pipeline_.phase() == Phase::kDraining && !method_.is_public()) {
+    return Fail(ServerIsStopping());
+  }
+  effort_ = Effort::kQuick;
+  absl::Status status = transport_.CheckWanted();
+  if (status.ok()) status = call_->Admit();
+  status.ok() ? Run() : Fail(status);
+}
+
+void Exchange::Fail(const absl::Status& status) {
+  if (call_.has_value()) EndCall(status);
+  transport_.Finish(status);
+}
+
+// Nothing of a call is kept for a slow reader but the staged response.
+void Exchange::EndCall(const absl::Status& status) {
+  call_->Report(status);
+  job_ = nullptr;
+  call_.reset();
+  arena_.Reset();
+}
+
+}  // namespace riffle::server

@@ -1,0 +1,66 @@
+#ifndef RIFFLE_SERVER_PIPELINE_EXCHANGE_H_
+#define RIFFLE_SERVER_PIPELINE_EXCHANGE_H_
+
+#include <cstddef>
+#include <optional>
+
+#include "absl/status/status.h"
+#include "google/protobuf/arena.h"
+#include "server/pipeline/call.h"
+#include "server/pipeline/pipeline.h"
+#include "server/pipeline/transport.h"
+
+namespace riffle::server {
+
+// Carries one RPC, of any kind, through the pipeline:
+//
+//   identify -> authorize -> read -> handler -> job -> observers -> write
+//
+// A job starts on the transport's thread. If it proves costly it moves to the bulk
+// pool, or to the cold pool, whose threads yield to all others. An exchange that is
+// waiting, for a pool or for its peer, holds no thread.
+class Exchange final : private Intake::Reader, private WorkerPool::Task {
+ public:
+  // The arguments must outlive the exchange, and it must live until Transport::Finish.
+  Exchange(Pipeline& pipeline, Transport& transport, const Method& method)
+      : pipeline_(pipeline), transport_(transport), method_(method) {}
+
+  void Start();
+  // `bytes` is the request's size, and absent if the caller will send no more.
+  void OnRead(std::optional<size_t> bytes);
+  void OnWritten(bool is_sent);
+
+ private:
+  Call& NewCall() { return call_.emplace(pipeline_, transport_.identity(), method_); }
+  absl::Status Open();
+  void AwaitRequest() { pipeline_.intake().Enter(*this, pipeline_.Now()); }
+  void StartRead() override { transport_.Read(); }
+  void Refuse(const absl::Status& status) override;
+
+  bool IsAbandoned() override { return !transport_.CheckWanted().ok(); }
+  void Run() override;
+  absl::Status Work(Allowance& allowance);
+  void Continue();
+  void Respond();
+  void Fail(const absl::Status& status);
+  void EndCall(const absl::Status& status);
+
+  Pipeline& pipeline_;
+  Transport& transport_;
+  const Method& method_;
+  MemoryAccount::Reservation stream_permit_;
+
+  // Enough for the messages of a call with a few values.
+  alignas(std::max_align_t) char first_block_[2048];
+  google::protobuf::Arena arena_{first_block_, sizeof(first_block_)};
+  size_t request_bytes_ = 0;
+  AnyHandler::Message* response_ = nullptr;
+  Effort effort_ = Effort::kQuick;
+  std::optional<Call> call_;
+  // Last, since it may refer to all the rest.
+  Job job_;
+};
+
+}  // namespace riffle::server
+
+#endif  // RIFFLE_SERVER_PIPELINE_EXCHANGE_H_

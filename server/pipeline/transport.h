@@ -1,0 +1,38 @@
+#ifndef RIFFLE_SERVER_PIPELINE_TRANSPORT_H_
+#define RIFFLE_SERVER_PIPELINE_TRANSPORT_H_
+
+#include "absl/status/status.h"
+#include "google/protobuf/message.h"
+#include "server/config/policy.h"
+
+namespace riffle::server {
+
+class Call;
+
+// Moves the messages of one RPC for its Exchange. It never calls the exchange back
+// from within one of these.
+class Transport {
+ public:
+  virtual const Identity& identity() const = 0;
+  // CheckWanted fails once the caller has gone or the deadline has passed. Thread-safe.
+  virtual absl::Status CheckWanted() = 0;
+
+  // Read leads to Exchange::OnRead, even if Finish comes first.
+  virtual void Read() = 0;
+  // Parse consumes the request that was read.
+  virtual absl::Status Parse(Call& call, google::protobuf::Message& request) = 0;
+
+  // Stage copies a response for the next Write or Finish to send.
+  virtual void Stage(const google::protobuf::Message& response) = 0;
+  // Write leads to Exchange::OnWritten.
+  virtual void Write() = 0;
+  // Finish comes exactly once, and the exchange may be gone before it returns.
+  virtual void Finish(const absl::Status& status) = 0;
+
+ protected:
+  ~Transport() = default;
+};
+
+}  // namespace riffle::server
+
+#endif  // RIFFLE_SERVER_PIPELINE_TRANSPORT_H_
