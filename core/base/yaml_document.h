@@ -6,7 +6,9 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "yaml-cpp/eventhandler.h"
 #include "yaml-cpp/yaml.h"
 
@@ -14,6 +16,21 @@ namespace riffle {
 
 inline absl::Status ErrorAt(const YAML::Mark& mark, std::string_view message) {
   return absl::InvalidArgumentError(absl::StrCat("line ", mark.line + 1, ": ", message));
+}
+
+// BlameNoBreakSpace adds to an error in `text` the first line that has such a space outside
+// a comment. Web pages put them in what is copied, and YAML takes them for letters.
+inline absl::Status BlameNoBreakSpace(std::string_view text, const absl::Status& status) {
+  if (status.ok()) return status;
+  size_t number = 0;
+  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+    ++number;
+    if (!absl::StrContains(line.substr(0, line.find('#')), "\u00A0")) continue;
+    return absl::InvalidArgumentError(
+        absl::StrCat(status.message(), "; line ", number,
+                     " has a no-break space (U+00A0), where YAML needs a plain one"));
+  }
+  return status;
 }
 
 // LoadOnlyDocument returns a null node unless `text` is exactly one document. It

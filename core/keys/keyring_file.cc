@@ -110,9 +110,7 @@ void AppendVersion(const KeyVersion& version, std::string& text) {
   }
 }
 
-}  // namespace
-
-absl::StatusOr<Keyring> ParseKeyring(std::string_view text) {
+absl::StatusOr<Keyring> ParseText(std::string_view text) {
   const SecretText copy{std::string(text)};
   try {
     const YAML::Node document = LoadOnlyDocument(copy.Expose());
@@ -124,6 +122,14 @@ absl::StatusOr<Keyring> ParseKeyring(std::string_view text) {
     // The library's message can quote the text.
     return ErrorAt(error.mark, "this is not valid YAML");
   }
+}
+
+}  // namespace
+
+absl::StatusOr<Keyring> ParseKeyring(std::string_view text) {
+  absl::StatusOr<Keyring> keyring = ParseText(text);
+  if (!keyring.ok()) return BlameNoBreakSpace(text, keyring.status());
+  return keyring;
 }
 
 SecretText FormatKeyring(const Keyring& keyring) {

@@ -131,9 +131,7 @@ class Converter {
   size_t text_bytes_ = 0;
 };
 
-}  // namespace
-
-absl::Status ParseYaml(const std::string& text, Message& message) {
+absl::Status ParseDocument(const std::string& text, Message& message) {
   try {
     const YAML::Node document = LoadOnlyDocument(text);
     if (document.IsNull()) {
@@ -146,6 +144,12 @@ absl::Status ParseYaml(const std::string& text, Message& message) {
     // After a colon, the library's message quotes the text.
     return ErrorAt(error.mark, "not valid YAML: " + error.msg.substr(0, error.msg.find(':')));
   }
+}
+
+}  // namespace
+
+absl::Status ParseYaml(const std::string& text, Message& message) {
+  return BlameNoBreakSpace(text, ParseDocument(text, message));
 }
 
 }  // namespace riffle::server
