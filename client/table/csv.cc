@@ -1,37 +1,34 @@
 #include "client/table/csv.h"
 
 #include <algorithm>
-#include <bitset>
 #include <cstdint>
-#include <numeric>
 #include <utility>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "client/table/csv_doubts.h"
 #include "client/table/csv_header.h"
-#include "client/table/csv_record.h"
+#include "client/table/csv_spelling.h"
 #include "client/table/text.h"
 
 namespace riffle::table {
 namespace {
 
-// What PostgreSQL and MySQL write for a null.
-constexpr std::string_view kDatabaseNull = "\\N";
+using Form = CsvField::Form;
+using Likeness = HeaderWatch::Likeness;
+
+constexpr std::string_view kFooter =
+    "the row is psql's count of rows; export with `\\pset footer off`";
 
 bool StartsFormula(std::string_view text) {
   const char c = text.front();
   return c == '=' || c == '+' || c == '-' || c == '@' || c == '\t' || c == '\r';
 }
 
-// Exports write ="007" to keep a spreadsheet from reading a number.
-bool IsTextFormula(std::string_view text) {
-  return text.size() > 2 && text[0] == '=' && text[1] == '"' &&
-         text.find('"', 2) == text.size() - 1;
-}
-
-std::string_view ValueOf(const CsvField& field, ParsedChunk& out) {
-  return field.HasDoubledQuotes() ? out.Keep(field.Value()) : field.text;
+bool IsFooter(std::string_view text) {
+  return text.starts_with('(') && (text.ends_with(" row)") || text.ends_with(" rows)"));
 }
 
 class CsvSyntax : public Syntax {
@@ -39,27 +36,31 @@ class CsvSyntax : public Syntax {
   CsvSyntax(const Options& options, CsvLayout layout)
       : options_(options),
         layout_(std::move(layout)),
-        left_to_right_(options.columns.size()),
-        empty_row_(layout_.width - 1, layout_.delimiter) {
-    std::iota(left_to_right_.begin(), left_to_right_.end(), 0);
-    std::ranges::sort(left_to_right_, {}, [&](size_t column) { return layout_.chosen[column]; });
-    for (const std::string& key : layout_.header_keys) {
-      if (key.empty()) continue;
-      header_keys_.insert(key);
-      header_initials_.set(static_cast<uint8_t>(key.front()));
+        grammar_(layout_.grammar),
+        watch_(layout_.header_keys, layout_.chosen, layout_.width),
+        null_(grammar_.HasEscapes() ? kDatabaseNull : ""),
+        null_row_(absl::StrJoin(std::vector(layout_.width, null_), {&grammar_.delimiter, 1})),
+        other_header_(absl::StrCat("another header starts here, unlike the one in row ",
+                                   layout_.header_row, "; transform each file by itself")) {
+    for (size_t i = 0; i < layout_.chosen.size(); ++i) {
+      left_to_right_.emplace_back(layout_.chosen[i], i);
     }
+    if (layout_.version) left_to_right_.emplace_back(*layout_.version, kVersion);
+    std::ranges::sort(left_to_right_);
   }
 
   size_t FindCut(std::string_view text, size_t at_least) const override {
-    return FindCsvCut(text, at_least, layout_.delimiter);
+    return grammar_.FindCut(text, at_least);
   }
 
   void Parse(std::string_view chunk, ParsedChunk& out) const override {
     CsvRecord record;
     for (size_t next = 0; next < chunk.size() && !out.fatal;) {
-      next = ParseCsvRecord(chunk, next, layout_.delimiter, record);
-      AddRecord(record, out);
-      out.end = out.end + Position{1, 1 + record.quoted_line_breaks};
+      next = grammar_.Parse(chunk, next, record);
+      if (const std::string_view problem = AddRecord(record, out); !problem.empty()) {
+        out.fatal = {out.end, kWholeRow, std::string(problem)};
+      }
+      out.end = out.end + Position{1, 1 + record.inner_line_breaks};
     }
   }
 
@@ -75,19 +76,24 @@ class CsvSyntax : public Syntax {
         HeaderKey(result) == layout_.header_keys[layout_.chosen[slot.cell.column]]) {
       return "the result would make its row read as the header";
     }
-    if (slot.is_quoted) {
-      for (size_t quote; (quote = result.find('"')) != kNotFound; result.remove_prefix(quote + 1)) {
-        out.append(result.substr(0, quote + 1)).push_back('"');
+    const size_t start = out.size();
+    const Form form = slot.is_quoted ? Form::kQuoted : Form::kBare;
+    if (IsPlain(slot.source) && IsPlain(result) && !grammar_.HasEscapes()) {
+      out += result;
+    } else {
+      const std::string text = SpellLike(grammar_, {.text = slot.source, .form = form}, result);
+      if (SpellLike(grammar_, {.text = text, .form = form}, slot.cell.value) != slot.source) {
+        return "the cell has escapes that its result could not keep; export it again with only "
+               "those that it needs";
       }
-    } else if (NeedsQuotes(result)) {
-      return "the result would need quotes, and the cell has none";
+      out += text;
     }
-    out.append(result);
-    return {};
+    if (slot.is_quoted || !NeedsQuotes(std::string_view(out).substr(start))) return {};
+    return "the result would need quotes, and the cell has none";
   }
 
   std::string_view Blank(const Slot& slot) const override {
-    return slot.cell.column == kWholeRow ? empty_row_ : std::string_view();
+    return slot.cell.column == kWholeRow ? null_row_ : slot.is_quoted ? "" : null_;
   }
 
   std::string Locate(Position position, size_t column) const override {
@@ -101,124 +107,125 @@ class CsvSyntax : public Syntax {
   }
 
  private:
-  enum class HeaderLikeness { kNone, kSame, kRearranged };
+  static constexpr size_t kVersion = SIZE_MAX;
+
+  // Returns whether `text` surely spells itself.
+  static bool IsPlain(std::string_view text) {
+    return FindControlOr(text, 0, '"', '\\') == text.size();
+  }
+
+  std::string_view ValueOf(const CsvField& field, ParsedChunk& out) const {
+    return IsPlain(field.text) ? field.text : out.Keep(Unescape(grammar_, field));
+  }
 
   bool NeedsQuotes(std::string_view text) const {
-    if (FindFieldEnd(text, 0, layout_.delimiter) < text.size()) return true;
-    return text[text.find_first_not_of(' ')] == '"' || text == kDatabaseNull || IsTextFormula(text);
-  }
-
-  // Files that were joined end to end repeat their header.
-  HeaderLikeness CompareWithHeader(const CsvRecord& record) const {
-    const size_t probe = layout_.chosen.front();
-    // Under a single header, a value or a token could be mistaken for it.
-    if (header_keys_.size() < 2 || probe >= record.fields.size()) return HeaderLikeness::kNone;
-    const std::string_view text = record.fields[probe].text;
-    if (text.empty()) return HeaderLikeness::kNone;
-    const uint8_t initial = absl::ascii_tolower(text.front());
-    if ((absl::ascii_isalnum(initial) && !header_initials_[initial]) ||
-        !header_keys_.contains(HeaderKey(text))) {
-      return HeaderLikeness::kNone;
-    }
-    std::vector<std::string> keys;
-    keys.reserve(record.fields.size());
-    for (const CsvField& field : record.fields) keys.push_back(HeaderKey(field.text));
-    if (keys == layout_.header_keys) return HeaderLikeness::kSame;
-    const std::string& chosen = layout_.header_keys[probe];
-    const bool has_moved = keys[probe] != chosen && std::ranges::count(keys, chosen) > 0;
-    return has_moved ? HeaderLikeness::kRearranged : HeaderLikeness::kNone;
-  }
-
-  bool OtherCellsMatchHeader(const CsvRecord& record) const {
-    // Several results will not all hit their headers, and a lone column has no repeated header.
-    if (layout_.chosen.size() != 1 || record.fields.size() == 1) return false;
-    if (record.fields.size() != layout_.header_keys.size()) return false;
-    for (size_t i = 0; i < record.fields.size(); ++i) {
-      if (std::ranges::count(layout_.chosen, i) == 0 &&
-          HeaderKey(record.fields[i].text) != layout_.header_keys[i]) {
-        return false;
-      }
-    }
-    return true;
+    return grammar_.Find(text, 0, grammar_.delimiter) < text.size() || text == kDatabaseNull ||
+           (grammar_.has_quotes && text[text.find_first_not_of(' ')] == '"') ||
+           (grammar_.dialect == Dialect::kCsv && WithoutTextFormula(text).size() < text.size());
   }
 
   // In a row of the wrong width, a chosen value could be in any cell.
-  std::string_view ProblemWithShape(const CsvRecord& record, ParsedChunk& out) const {
+  std::string_view ProblemWithWidth(const CsvRecord& record, ParsedChunk& out) const {
     const size_t size = record.fields.size();
     const size_t headers = layout_.header_keys.size();
     const bool fills_spare = headers > 0 && size > headers && !IsBlank(record.fields.back().text);
-    if (size != layout_.width || fills_spare) {
-      const size_t expected = size == layout_.width ? headers : layout_.width;
-      return out.Keep(absl::StrCat(
-          "the row has ", size, size == 1 ? " cell" : " cells", " where the table has ", expected,
-          ", so its values may be in the wrong columns",
-          size > expected ? "; a cell that holds the delimiter needs quotes" : ""));
-    }
-    const bool hides_rows =
-        !options_.trust_quotes && HidesRows(record, layout_.delimiter, layout_.chosen);
-    return hides_rows ? kHiddenRows : std::string_view();
+    if (size == layout_.width && !fills_spare) return {};
+    if (IsFooter(record.text)) return kFooter;
+    const size_t expected = size == layout_.width ? headers : layout_.width;
+    return out.Keep(
+        absl::StrCat("the row has ", size, size == 1 ? " cell" : " cells", " where the table has ",
+                     expected, ", so its values may be in the wrong columns; ",
+                     size > expected ? "a cell that holds the delimiter needs quotes"
+                                     : "empty cells at its end need their delimiters too",
+                     options_.dialect ? "" : ", or give --dialect if a database wrote the file"));
   }
 
-  void AddRecord(const CsvRecord& record, ParsedChunk& out) const {
-    if (record.has_unclosed_quote) {
-      out.fatal = {out.end, kWholeRow, std::string(kUnclosedQuote)};
-      return;
-    }
-    if (IsBlank(record.fields.front().text) && record.CountFilled() == 0) return;
-    const HeaderLikeness likeness = CompareWithHeader(record);
-    if (likeness == HeaderLikeness::kRearranged) {
-      out.fatal = {out.end, kWholeRow, "another header starts here, with its columns moved"};
-    }
-    if (likeness != HeaderLikeness::kNone) return;
+  // Returns a problem that ends the run.
+  std::string_view AddRecord(const CsvRecord& record, ParsedChunk& out) const {
+    if (!record.problem.empty() || grammar_.IsEmpty(record)) return record.problem;
+    if (IsDisputed(layout_, record)) return kDisputed;
+    const Likeness likeness = watch_.Compare(record);
+    if (likeness == Likeness::kOther) return other_header_;
+    if (likeness == Likeness::kSame) return {};
 
     ++out.rows;
-    if (const std::string_view problem = ProblemWithShape(record, out); !problem.empty()) {
-      out.slots.push_back({record.text, false, {.column = kWholeRow}, out.end, problem});
-      return;
+    Slot slot = {.source = record.text,
+                 .cell = {.column = kWholeRow},
+                 .position = out.end,
+                 .problem = ProblemWithWidth(record, out)};
+    // With no header, it may be the first row that is wrong.
+    if (!slot.problem.empty() && layout_.header_keys.empty()) return slot.problem;
+    const auto assume = [&](const char* what) {
+      if (!out.assumed) out.assumed = {out.end, kWholeRow, what};
+    };
+    if (likeness == Likeness::kPerhapsOther && !options_.output_is_plaintext) {
+      assume("is data, though it has a header's name in another column");
+      slot.fatal_if_bad = other_header_;
+    } else if (layout_.width == 1 && IsFooter(record.text)) {
+      slot.fatal_if_bad = kFooter;
     }
-    const size_t first_slot = out.slots.size();
-    for (const size_t column : left_to_right_) {
-      AddCell(record.fields[layout_.chosen[column]], column, out);
+    if (slot.problem.empty() && !options_.trust_quotes) {
+      const HiddenRows hidden = FindHiddenRows(grammar_, record, layout_.chosen);
+      if (hidden == HiddenRows::kLikely) slot.problem = kHiddenRows;
+      if (hidden == HiddenRows::kPerhaps && options_.dialect != Dialect::kCsv) {
+        assume("is one row, though a quoted cell has lines that could be rows (see --dialect)");
+      }
     }
-    if (OtherCellsMatchHeader(record)) {
-      for (Slot& slot : std::span(out.slots).subspan(first_slot)) slot.is_in_headerlike_row = true;
+    if (slot.problem.empty()) {
+      AddCells(record, slot, out);
+    } else {
+      out.add(slot);
     }
-    if (!layout_.tweak && !layout_.version) return;
+    return {};
+  }
+
+  // `slot` has what the record's cells share.
+  void AddCells(const CsvRecord& record, Slot& slot, ParsedChunk& out) const {
     const auto setting = [&](std::optional<size_t> field) -> std::string_view {
       if (!field || record.fields[*field].text == kDatabaseNull) return {};
       return absl::StripAsciiWhitespace(ValueOf(record.fields[*field], out));
     };
-    SetTweakAndVersion(options_, setting(layout_.tweak), setting(layout_.version),
-                       std::span(out.slots).subspan(first_slot));
-    if (layout_.version && options_.new_key_version != 0) {
-      AddVersionSlot(absl::StripAsciiWhitespace(record.fields[*layout_.version].text), out.slots);
+    const auto is_empty = [&](size_t index) {
+      const CsvField& field = record.fields[index];
+      return IsBlank(field.text) || (field.form == Form::kBare && field.text == kDatabaseNull);
+    };
+    slot.settings = {setting(layout_.tweak), setting(layout_.version)};
+    slot.is_in_headerlike_row = watch_.OtherCellsMatch(record);
+    for (const auto& [index, column] : left_to_right_) {
+      CsvField field = record.fields[index];
+      if (column == kVersion) {
+        if (options_.new_key_version == 0 && std::ranges::all_of(layout_.chosen, is_empty)) {
+          continue;
+        }
+        out.add({.source = absl::StripAsciiWhitespace(field.text),
+                 .settings = slot.settings,
+                 .is_version = true});
+        continue;
+      }
+      if (field.form == Form::kBare && grammar_.dialect == Dialect::kCsv) {
+        field.text = WithoutTextFormula(field.text);
+      }
+      slot.source = field.text;
+      slot.is_quoted = field.form == Form::kQuoted;
+      slot.cell = {.value = ValueOf(field, out), .column = column};
+      slot.problem = field.form != Form::kTextAfterQuote
+                         ? ""
+                         : "text follows the cell's closing quote; give --dialect if a database "
+                           "wrote the file";
+      if (!is_empty(index) && !IsBlank(slot.cell.value)) out.add(slot);
     }
-  }
-
-  static void AddCell(CsvField field, size_t column, ParsedChunk& out) {
-    const bool is_bare = field.form == CsvField::Form::kBare;
-    if (is_bare && IsTextFormula(field.text)) {
-      field.text = field.text.substr(2, field.text.size() - 3);
-    }
-    if (IsBlank(field.text) || (is_bare && field.text == kDatabaseNull)) {
-      ++out.empty;
-      return;
-    }
-    Slot& slot = out.slots.emplace_back();
-    slot.source = field.text;
-    slot.is_quoted = field.form == CsvField::Form::kQuoted;
-    slot.cell.value = ValueOf(field, out);
-    slot.cell.column = column;
-    slot.position = out.end;
-    if (!is_bare && !slot.is_quoted) slot.problem = "text follows the cell's closing quote";
   }
 
   const Options& options_;
   const CsvLayout layout_;
-  std::vector<size_t> left_to_right_;
-  const std::string empty_row_;
-  absl::flat_hash_set<std::string> header_keys_;
-  std::bitset<256> header_initials_;
+  const Grammar grammar_;
+  const HeaderWatch watch_;
+  // What replaces a bad value, and a bad row.
+  const std::string_view null_;
+  const std::string null_row_;
+  const std::string other_header_;
+  // Each field to rewrite, with its index in Options::columns or kVersion.
+  std::vector<std::pair<size_t, size_t>> left_to_right_;
 };
 
 }  // namespace
@@ -231,7 +238,10 @@ absl::StatusOr<std::unique_ptr<Syntax>> NewCsvSyntax(const Options& options, Csv
                           "runs as a formula");
     }
     for (const char c : column.traits.new_punctuation) {
-      if (c != layout.delimiter && c != '"' && c != '\n' && c != '\r') continue;
+      const bool ends_field = c == layout.grammar.delimiter || c == '\n' || c == '\r';
+      const bool needs_quotes =
+          c == '"' ? layout.grammar.has_quotes : ends_field && !layout.grammar.HasEscapes();
+      if (!needs_quotes) continue;
       return UnfitProfile(column, absl::StrCat("a result could gain the character ",
                                                Printable({&c, 1}), " and so need quotes"));
     }

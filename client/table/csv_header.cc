@@ -1,7 +1,6 @@
 #include "client/table/csv_header.h"
 
 #include <algorithm>
-#include <numeric>
 #include <tuple>
 #include <utility>
 
@@ -33,7 +32,7 @@ std::vector<size_t> FieldsNamed(const Row& row, std::string_view name) {
   const std::string base_key = HeaderKey(base);
   std::vector<size_t> exact, loose, numbered;
   for (size_t i = 0; i < row.fields.size(); ++i) {
-    const std::string header = row.fields[i].Value();
+    const std::string& header = row.values[i];
     if (absl::StripAsciiWhitespace(header) == absl::StripAsciiWhitespace(name)) exact.push_back(i);
     const std::string header_key = HeaderKey(header);
     if (header_key.empty()) continue;
@@ -49,20 +48,15 @@ size_t CountNamed(const Row& row, std::span<const std::string_view> names) {
   return std::ranges::count_if(names, [&](auto name) { return !FieldsNamed(row, name).empty(); });
 }
 
-size_t EditDistance(std::string_view a, std::string_view b) {
-  std::vector<size_t> costs(b.size() + 1);
-  std::iota(costs.begin(), costs.end(), 0);
-  for (const char c : a) {
-    size_t diagonal = costs[0]++;
-    for (size_t j = 1; j <= b.size(); ++j) {
-      const size_t cost = std::min({diagonal + (c != b[j - 1]), costs[j] + 1, costs[j - 1] + 1});
-      diagonal = std::exchange(costs[j], cost);
-    }
-  }
-  return costs.back();
-}
-
 }  // namespace
+
+std::vector<const Row*> Sample::DataRows(const Row* first) const {
+  std::vector<const Row*> found;
+  for (const Row& row : std::span(rows).subspan(first - rows.data())) {
+    if (!grammar.IsEmpty(row)) found.push_back(&row);
+  }
+  return found;
+}
 
 std::string HeaderKey(std::string_view header) {
   std::string key;
@@ -81,17 +75,16 @@ bool IsColumnNumber(std::string_view name) {
   return header.empty() && number > 0;
 }
 
-const Row* FindHeader(const Sample& sample, std::span<const std::string_view> names) {
-  const Row* header = nullptr;
+void FindHeader(Sample& sample, std::span<const std::string_view> names) {
   for (const Row& row : sample.rows) {
     const size_t filled = row.CountFilled();
-    if (filled <= (header ? header->CountFilled() : 0)) continue;
+    if (filled <= (sample.header ? sample.header->CountFilled() : 0)) continue;
     if (CountNamed(row, names) < names.size()) continue;
-    header = &row;
+    if (sample.header == nullptr) sample.first_named = &row;
+    sample.header = &row;
     // A shorter row could be a title, such as "Date,2024-01-31".
     if (filled > 2 || names.empty()) break;
   }
-  return header;
 }
 
 absl::Status MissingHeader(std::span<const Sample> samples,
@@ -105,11 +98,9 @@ absl::Status MissingHeader(std::span<const Sample> samples,
       if (score > best_score) std::tie(best, best_score) = std::pair(&row, score);
     }
   }
-  if (best == nullptr) {
-    return Refusal("found no rows: the file is empty, or its first row never ends");
-  }
+  if (best == nullptr) return Refusal("found no rows: the file is empty");
   const uint64_t number = best->position.row + 1;
-  if (best->has_unclosed_quote) return Refusal("row ", number, ": ", kUnclosedQuote);
+  if (!best->problem.empty()) return Refusal("row ", number, ": ", best->problem);
   const std::string_view name =
       *std::ranges::find_if(names, [&](auto name) { return FieldsNamed(*best, name).empty(); });
   const std::string missing = absl::StrCat("no column is headed ", Quoted(name));
@@ -120,9 +111,7 @@ absl::Status MissingHeader(std::span<const Sample> samples,
   const std::string key = HeaderKey(name);
   for (size_t i = 0; i < best->fields.size(); ++i) {
     const std::string other = HeaderKey(best->fields[i].text);
-    if (other.size() < 3 || other.size() > 100) continue;
-    if (absl::StrContains(other, key) || absl::StrContains(key, other) ||
-        EditDistance(key, other) <= (key.size() + 2) / 4) {
+    if (other.size() >= 3 && (absl::StrContains(other, key) || absl::StrContains(key, other))) {
       return Refusal(missing, "; column ", i + 1, " of row ", number, " has a similar name");
     }
   }
@@ -135,11 +124,70 @@ absl::StatusOr<size_t> FindField(const Row& header, std::string_view name) {
   if (fields.size() == 1) return fields.front();
   if (fields.empty()) {
     return Refusal("there is no column ", Quoted(name), ": row ", header.position.row + 1,
-                   " has only ", header.fields.size());
+                   " has only ", header.fields.size(), "; see --delimiter and --dialect");
   }
   for (size_t& field : fields) ++field;
   return Refusal(Quoted(name), " heads columns ", absl::StrJoin(fields, " and "), "; choose as in ",
                  Quoted(absl::StrCat(name, "#1")), " and ", Quoted(absl::StrCat(name, "#2")));
+}
+
+HeaderWatch::HeaderWatch(std::span<const std::string> keys, std::span<const size_t> chosen,
+                         size_t width)
+    : keys_(keys), chosen_(chosen), width_(width) {
+  for (const std::string& key : keys) {
+    if (key.empty()) continue;
+    key_set_.insert(key);
+    first_letters_.set(static_cast<uint8_t>(key.front()));
+    last_letters_.set(static_cast<uint8_t>(key.back()));
+  }
+}
+
+// Most cells show by their first and last letters that they are not.
+bool HeaderWatch::IsAHeader(std::string_view text) const {
+  const auto may_be = [](uint8_t c, const std::bitset<256>& letters) {
+    return !absl::ascii_isalnum(c) || letters[absl::ascii_tolower(c)];
+  };
+  return !text.empty() && may_be(text.back(), last_letters_) &&
+         may_be(text.front(), first_letters_) && key_set_.contains(HeaderKey(text));
+}
+
+HeaderWatch::Likeness HeaderWatch::Compare(const CsvRecord& record) const {
+  const bool has_width = record.fields.size() == width_;
+  const auto is_a_header = [&](const CsvField& field) { return IsAHeader(field.text); };
+  // Under a single header, a value or a token could be mistaken for it.
+  if (key_set_.size() < (has_width ? 2 : 1) || std::ranges::none_of(record.fields, is_a_header)) {
+    return Likeness::kNone;
+  }
+  std::vector<std::string> keys;
+  bool has_moved = false;
+  for (size_t i = 0; i < record.fields.size(); ++i) {
+    keys.push_back(HeaderKey(record.fields[i].text));
+    has_moved |= key_set_.contains(keys[i]) && (i >= keys_.size() || keys[i] != keys_[i]);
+  }
+  if (std::ranges::equal(keys, keys_)) return Likeness::kSame;
+  for (const size_t field : chosen_) {
+    const bool is_named = !keys_[field].empty() && std::ranges::count(keys, keys_[field]) > 0;
+    if (is_named &&
+        (!has_width || (keys[field] != keys_[field] && key_set_.contains(keys[field])))) {
+      return Likeness::kOther;
+    }
+    // A number or an email address is no header.
+    if (has_width && (absl::ascii_isdigit(keys[field][0]) || absl::StrContains(keys[field], '@'))) {
+      has_moved = false;
+    }
+  }
+  return has_moved ? Likeness::kPerhapsOther : Likeness::kNone;
+}
+
+bool HeaderWatch::OtherCellsMatch(const CsvRecord& record) const {
+  // Several results will not all hit their headers, and a lone column has no repeated header.
+  if (chosen_.size() != 1 || keys_.size() == 1 || record.fields.size() != keys_.size()) {
+    return false;
+  }
+  for (size_t i = 0; i < keys_.size(); ++i) {
+    if (i != chosen_[0] && HeaderKey(record.fields[i].text) != keys_[i]) return false;
+  }
+  return true;
 }
 
 }  // namespace riffle::table

@@ -6,8 +6,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "client/table/csv_doubts.h"
 #include "client/table/csv_header.h"
-#include "client/table/csv_record.h"
+#include "client/table/csv_spelling.h"
 #include "client/table/text.h"
 #include "core/base/status_macros.h"
 
@@ -31,35 +32,33 @@ std::optional<char> DeclaredDelimiter(std::string_view line) {
   return line[4];
 }
 
-Sample ReadSample(std::string_view top, bool is_whole, size_t start, char delimiter,
+Sample ReadSample(std::string_view top, bool is_whole, size_t start, Grammar grammar,
                   size_t skipped_rows) {
-  Sample sample{delimiter, {}, start, {}};
+  Sample sample{grammar, {}, start, {}};
   while (sample.end_offset < top.size() && sample.rows.size() < kSampleRows) {
     Row row;
     row.offset = sample.end_offset;
     row.position = sample.end_position;
-    const size_t next = ParseCsvRecord(top, row.offset, delimiter, row);
+    const size_t next = grammar.Parse(top, row.offset, row);
     if (next == top.size() && !is_whole) break;
     sample.end_offset = next;
-    sample.end_position = row.position + Position{1, 1 + row.quoted_line_breaks};
-    if (row.position.row >= skipped_rows || row.has_unclosed_quote) {
+    sample.end_position = row.position + Position{1, 1 + row.inner_line_breaks};
+    if (row.position.row >= skipped_rows || !row.problem.empty()) {
+      for (const CsvField& field : row.fields) row.values.push_back(Unescape(grammar, field));
       sample.rows.push_back(std::move(row));
     }
   }
   return sample;
 }
 
-// Returns the rows of the sample that hold data.
-std::vector<const Row*> DataRows(const Sample& sample, const Row* first) {
-  std::vector<const Row*> rows;
-  for (const Row& row : std::span(sample.rows).subspan(first - sample.rows.data())) {
-    if (row.CountFilled() > 0) rows.push_back(&row);
-  }
-  return rows;
-}
-
 bool HaveWidth(std::span<const Row* const> rows, size_t width) {
   return std::ranges::all_of(rows, [&](const Row* row) { return row->fields.size() == width; });
+}
+
+// A few bad rows can make the true delimiter lose to a mark that every row has once.
+bool SplitsMostRows(const Sample& sample) {
+  const auto is_split = [](const Row& row) { return row.fields.size() > 1; };
+  return std::cmp_greater(2 * std::ranges::count_if(sample.rows, is_split), sample.rows.size());
 }
 
 absl::StatusOr<const Sample*> ChooseDelimiter(std::span<const Sample> samples,
@@ -69,15 +68,15 @@ absl::StatusOr<const Sample*> ChooseDelimiter(std::span<const Sample> samples,
   for (const Sample& sample : samples) {
     if (sample.header == nullptr) continue;
     const size_t width = sample.header->fields.size();
-    const int score = width == 1 ? 1 : 2 + HaveWidth(DataRows(sample, sample.header), width);
+    const int score = width == 1 ? 1 : 2 + HaveWidth(sample.DataRows(sample.header), width);
     if (score > best_score) best.clear();
     if (score >= best_score) best.push_back(&sample);
     best_score = std::max(best_score, score);
   }
   if (best.empty()) return MissingHeader(samples, names);
   if (best.size() == 1 || best_score == 1) return best.front();
-  return Refusal("the delimiter could be ", Quoted({&best[0]->delimiter, 1}), " or ",
-                 Quoted({&best[1]->delimiter, 1}), "; give --delimiter");
+  return Refusal("the delimiter could be ", Quoted({&best[0]->grammar.delimiter, 1}), " or ",
+                 Quoted({&best[1]->grammar.delimiter, 1}), "; give --delimiter");
 }
 
 absl::Status FindFields(const Row& header, const Options& options, CsvLayout& layout) {
@@ -125,11 +124,11 @@ size_t WidthOfData(const Row& header, std::span<const Row* const> rows, const Cs
 bool IsTitle(const Row& row, size_t width, const CsvLayout& layout) {
   const size_t filled = row.CountFilled();
   if (filled == 0) return true;
-  if (row.has_unclosed_quote) return false;
+  if (!row.problem.empty()) return false;
   for (const CsvField& field : row.fields) {
     for (const char delimiter : kDelimiters) {
       const size_t count = std::ranges::count(field.text, delimiter);
-      if (count >= std::max<size_t>(width - 1, row.quoted_line_breaks > 0 ? 1 : 2)) return false;
+      if (count >= std::max<size_t>(width - 1, row.inner_line_breaks > 0 ? 1 : 2)) return false;
     }
   }
   const std::string_view first = absl::StripAsciiWhitespace(row.fields.front().text);
@@ -144,7 +143,29 @@ bool IsTitle(const Row& row, size_t width, const CsvLayout& layout) {
          std::ranges::all_of(row.fields, [](auto& field) { return ReadsAsWords(field.text); });
 }
 
-absl::Status CheckRowsAbove(const Sample& sample, const CsvLayout& layout) {
+// A narrow row with the chosen names can be a title, but not if data follows it.
+absl::Status CheckSecondHeader(std::span<const Sample> samples, const Sample& chosen) {
+  const Row& header = *chosen.header;
+  const std::vector<const Row*> below = chosen.DataRows(&header + 1);
+  for (const Sample& sample : samples) {
+    const Row* first = sample.first_named;
+    if (first == nullptr || first->offset >= header.offset) continue;
+    if (&sample != &chosen && first->fields.size() == 1) continue;
+    const auto is_its_data = [&](const Row* row) {
+      return row->offset < header.offset && row->fields.size() >= first->fields.size() &&
+             row->CountFilled() <= first->CountFilled();
+    };
+    // Where the first file has no final line break, its last row is glued to the header.
+    const bool is_glued = below.empty() || below[0]->fields.size() < header.CountFilled();
+    if (!is_glued && std::ranges::none_of(sample.DataRows(first + 1), is_its_data)) continue;
+    return Refusal(
+        "row ", first->position.row + 1, " and row ", header.position.row + 1,
+        " could each be the header, as in files that were joined; transform each file by itself");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckRowsAbove(const Sample& sample, CsvLayout& layout) {
   const Row& header = *sample.header;
   const std::span<const Row> above(sample.rows.data(), &header);
   // In a list of names, only an empty row tells a title from a name.
@@ -152,37 +173,39 @@ absl::Status CheckRowsAbove(const Sample& sample, const CsvLayout& layout) {
                             above.back().CountFilled() == 0 || above.front().text.starts_with('#');
   for (const Row& row : above) {
     if (is_set_apart && IsTitle(row, header.fields.size(), layout)) continue;
-    return Refusal("row ", row.position.row + 1, " is above the header in row ",
-                   header.position.row + 1,
-                   " but may be data, which would stay in the clear; if it is a title, give "
-                   "--title-rows ",
-                   header.position.row);
+    return Refusal("row ", row.position.row + 1, " is above the header in row ", layout.header_row,
+                   " but may be data, which would stay in the clear; move it below the header, or "
+                   "remove it if it is a title");
+  }
+  if (std::ranges::any_of(above, &Row::CountFilled)) {
+    layout.assumptions.push_back(
+        absl::StrCat("that what is above the header in row ", layout.header_row,
+                     " is a title, to be copied as it is (see --title-rows)"));
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<CsvLayout> LayOut(const Sample& sample, bool has_header, const Options& options) {
+absl::Status ReadHeader(const Sample& sample, const Options& options, CsvLayout& layout) {
   const Row& header = *sample.header;
-  CsvLayout layout{.delimiter = sample.delimiter,
-                   .body_offset = header.offset,
-                   .body_position = header.position,
-                   .width = header.fields.size()};
-  const uint64_t number = header.position.row + 1;
-  if (header.has_unclosed_quote) return Refusal("row ", number, ": ", kUnclosedQuote);
-  RIFFLE_RETURN_IF_ERROR(FindFields(header, options, layout));
-  if (!has_header) return layout;
-
   RIFFLE_RETURN_IF_ERROR(CheckRowsAbove(sample, layout));
-  if (!options.trust_quotes && HidesRows(header, layout.delimiter, layout.chosen)) {
-    return Refusal("row ", number, ": ", kHiddenRows);
+  if (!options.trust_quotes &&
+      FindHiddenRows(layout.grammar, header, layout.chosen) == HiddenRows::kLikely) {
+    return Refusal("row ", layout.header_row, ": ", kHiddenRows);
   }
   for (const CsvField& field : header.fields) layout.header_keys.push_back(HeaderKey(field.text));
   const Row* next = &header + 1;
   const bool is_last = &header == &sample.rows.back();
   layout.body_offset = is_last ? sample.end_offset : next->offset;
   layout.body_position = is_last ? sample.end_position : next->position;
-  layout.width = WidthOfData(header, DataRows(sample, next), layout);
-  return layout;
+  layout.width = WidthOfData(header, sample.DataRows(next), layout);
+  if (layout.width > header.fields.size()) {
+    layout.assumptions.emplace_back(
+        "that each row has a trailing delimiter, and not a first column with no header, such as "
+        "R's row names");
+  } else if (layout.width < header.fields.size()) {
+    layout.assumptions.emplace_back("that the header has a trailing delimiter");
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -193,20 +216,54 @@ absl::StatusOr<CsvLayout> FindCsvLayout(std::string_view top, bool is_whole,
   for (const Column& column : options.columns) names.push_back(column.name);
   std::erase_if(names, [](auto name) { return name.empty() || IsColumnNumber(name); });
 
+  const Dialect dialect = options.dialect.value_or(Dialect::kCsv);
   const size_t start = top.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
   const std::optional<char> declared =
       DeclaredDelimiter(top.substr(start, FindLineBreak(top, start) - start));
-  const std::optional<char> known = options.delimiter ? options.delimiter : declared;
+  std::optional<char> known = options.delimiter ? options.delimiter : declared;
+  // PostgreSQL escapes every tab in a value.
+  if (!known && dialect == Dialect::kPostgres && absl::StrContains(top, '\t')) known = '\t';
   if (known && !CanDelimit(*known)) return ParseDelimiter({&*known, 1}).status();
+  if (known == '\\' && Grammar{dialect}.HasEscapes()) {
+    return Refusal("in this dialect, a backslash cannot be the delimiter");
+  }
   const size_t skipped_rows = std::max<size_t>(options.title_rows, declared.has_value());
 
   std::vector<Sample> samples;
   for (const char delimiter : known ? std::string_view(&*known, 1) : kDelimiters) {
-    samples.push_back(ReadSample(top, is_whole, start, delimiter, skipped_rows));
+    Sample& sample =
+        samples.emplace_back(ReadSample(top, is_whole, start, {dialect, delimiter}, skipped_rows));
+    if (dialect == Dialect::kMysql && QuotesAreData(sample, !names.empty(), top, is_whole)) {
+      sample = ReadSample(top, is_whole, start, {dialect, delimiter, false}, skipped_rows);
+    }
   }
-  for (Sample& sample : samples) sample.header = FindHeader(sample, names);
+  for (Sample& sample : samples) FindHeader(sample, names);
+  if (!is_whole && samples[0].rows.size() < kSampleRows &&
+      std::ranges::none_of(samples, &Sample::header)) {
+    return Refusal("row ", samples[0].end_position.row + 1,
+                   " is too long, or has a quote that is not closed: the header or first row must "
+                   "end within the first 1 MiB");
+  }
   RIFFLE_ASSIGN_OR_RETURN(const Sample* sample, ChooseDelimiter(samples, names));
-  return LayOut(*sample, /*has_header=*/!names.empty(), options);
+  const Row& header = *sample->header;
+  CsvLayout layout{.grammar = sample->grammar,
+                   .body_offset = header.offset,
+                   .body_position = header.position,
+                   .width = header.fields.size(),
+                   .header_row = header.position.row + 1};
+  if (!header.problem.empty()) return Refusal("row ", layout.header_row, ": ", header.problem);
+  RIFFLE_RETURN_IF_ERROR(FindFields(header, options, layout));
+  if (!names.empty()) {
+    RIFFLE_RETURN_IF_ERROR(CheckSecondHeader(samples, *sample));
+    RIFFLE_RETURN_IF_ERROR(ReadHeader(*sample, options, layout));
+  } else if (std::ranges::count_if(samples, SplitsMostRows) > 1) {
+    layout.assumptions.push_back(absl::StrCat(
+        "that the delimiter is ", Quoted({&layout.grammar.delimiter, 1}), " (see --delimiter)"));
+  }
+  if (options.dialect) return layout;
+  RIFFLE_RETURN_IF_ERROR(
+      FindRivals(top.substr(layout.body_offset), is_whole, options.trust_quotes, layout));
+  return layout;
 }
 
 absl::StatusOr<char> ParseDelimiter(std::string_view text) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "client/table/csv_record.h"
 #include "client/table/syntax.h"
 #include "client/table/table.h"
 
@@ -15,7 +16,9 @@ namespace riffle::table {
 
 // What the top of a CSV file says about the rest.
 struct CsvLayout {
-  char delimiter = ',';
+  Grammar grammar;
+  // Where no dialect is given, the others that fit the top of the file too.
+  std::vector<Grammar> rivals;
   // Where the data starts. What comes before it is copied.
   size_t body_offset = 0;
   Position body_position;
@@ -23,10 +26,13 @@ struct CsvLayout {
   size_t width = 0;
   // The HeaderKey of each header. Empty if the file has none.
   std::vector<std::string> header_keys;
+  uint64_t header_row = 0;
   // The field that holds each of Options::columns, the tweak and the key version.
   std::vector<size_t> chosen;
   std::optional<size_t> tweak;
   std::optional<size_t> version;
+  // As in Summary.
+  std::vector<std::string> assumptions;
 };
 
 // FindCsvLayout reads `top`, which is the start of a file or, if `is_whole`, all of it.

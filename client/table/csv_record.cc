@@ -2,20 +2,21 @@
 
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
-#include "client/table/text.h"
-
 namespace riffle::table {
 namespace {
 
-size_t FindClosingQuote(std::string_view text, size_t opening) {
-  size_t quote = text.find('"', opening + 1);
-  while (quote != kNotFound && quote + 1 < text.size() && text[quote + 1] == '"') {
-    quote = text.find('"', quote + 2);
+// Bounds the memory that a record takes.
+constexpr size_t kMaxFields = 1 << 20;
+
+constexpr std::string_view kUnclosedQuote =
+    "a quote opens a cell and is not closed; a quote within a quoted cell must be doubled, unless "
+    "a database wrote the file (see --dialect)";
+
+size_t FindClosingQuote(const Grammar& grammar, std::string_view text, size_t opening) {
+  for (size_t at = opening + 1;; at += 2) {
+    at = grammar.HasEscapes() ? text.find_first_of("\"\\", at) : text.find('"', at);
+    if (at == kNotFound || (text[at] == '"' && !text.substr(at + 1).starts_with('"'))) return at;
   }
-  return quote;
 }
 
 size_t CountLineBreaks(std::string_view text) {
@@ -27,80 +28,75 @@ size_t CountLineBreaks(std::string_view text) {
   return count;
 }
 
-// Returns the end of the field that starts at `start` and has a quote at `opening`.
-size_t ParseQuotedField(std::string_view text, size_t start, size_t opening, char delimiter,
+// Fills in the field that starts at `start` and has a quote at `opening`, and returns its end.
+size_t ParseQuotedField(const Grammar& grammar, std::string_view text, size_t start, size_t opening,
                         CsvRecord& record) {
-  const size_t closing = FindClosingQuote(text, opening);
-  if (closing == kNotFound) {
-    record.has_unclosed_quote = true;
-    record.fields.push_back({text.substr(start), CsvField::Form::kTextAfterQuote});
-    return text.size();
-  }
+  const size_t closing = std::min(FindClosingQuote(grammar, text, opening), text.size());
   const std::string_view inside = text.substr(opening + 1, closing - opening - 1);
   const size_t line_breaks = CountLineBreaks(inside);
-  record.quoted_line_breaks += line_breaks;
-  const size_t end = FindFieldEnd(text, closing + 1, delimiter);
-  if (IsBlank(text.substr(closing + 1, end - closing - 1))) {
-    record.fields.push_back({inside, CsvField::Form::kQuoted});
+  record.inner_line_breaks += line_breaks;
+  const size_t end = grammar.Find(text, closing + 1, grammar.delimiter);
+  if (closing < text.size() && IsBlank(text.substr(closing + 1, end - closing - 1))) {
+    record.fields.push_back({inside, text.data() + end, CsvField::Form::kQuoted});
   } else {
     // On a later line, what seems to close the quote is the start of another.
-    if (line_breaks > 0) record.has_unclosed_quote = true;
-    record.fields.push_back({text.substr(start, end - start), CsvField::Form::kTextAfterQuote});
+    if (closing == text.size() || line_breaks > 0) record.problem = kUnclosedQuote;
+    record.fields.push_back(
+        {text.substr(start, end - start), text.data() + end, CsvField::Form::kTextAfterQuote});
   }
   return end;
 }
 
-// Reads the field at `index` as the end of its row, whole rows and the start of another.
-bool FieldHidesRows(std::string_view field, size_t index, size_t width, char delimiter,
-                    std::span<const size_t> chosen) {
-  // In a narrow table, an address of two lines can have the right shape by chance.
-  constexpr size_t kWideTable = 4;
-  bool has_value = false;
-  size_t column = index;
-  for (size_t start = 0;; column = 0) {
-    const size_t end = FindLineBreak(field, start);
-    const std::string_view line = field.substr(start, end - start);
-    for (const std::string_view piece : absl::StrSplit(line, delimiter)) {
-      if (std::ranges::count(chosen, column++) == 0 || IsBlank(piece)) continue;
-      has_value |= piece.front() != ' ' && (width >= kWideTable || !ReadsAsWords(piece));
-    }
-    if (end == kNotFound) return start > 0 && column == index + 1 && has_value;
-    if (column != width && (start == 0 || !line.empty())) return false;
-    start = SkipLineBreak(field, end);
-  }
-}
-
 }  // namespace
-
-std::string CsvField::Value() const {
-  return HasDoubledQuotes() ? absl::StrReplaceAll(text, {{"\"\"", "\""}}) : std::string(text);
-}
 
 size_t CsvRecord::CountFilled() const {
   return std::ranges::count_if(fields, [](const CsvField& field) { return !IsBlank(field.text); });
 }
 
-size_t ParseCsvRecord(std::string_view text, size_t start, char delimiter, CsvRecord& record) {
+size_t Grammar::Find(std::string_view text, size_t at, char stop) const {
+  for (; (at = FindControlOr(text, at, stop, '\\')) < text.size(); ++at) {
+    const char c = text[at];
+    if (c == stop || c == '\n') return at;
+    // MySQL leaves a CR in a value as it is.
+    if (c == '\r' && (dialect != Dialect::kMysql || text.substr(at).starts_with("\r\n"))) return at;
+    if (c == '\\' && HasEscapes()) ++at;
+  }
+  return text.size();
+}
+
+size_t Grammar::Parse(std::string_view text, size_t start, CsvRecord& record) const {
   record.fields.clear();
-  record.quoted_line_breaks = 0;
-  record.has_unclosed_quote = false;
+  record.inner_line_breaks = 0;
+  record.problem = {};
   size_t end;
   for (size_t field = start;; field = end + 1) {
+    if (record.fields.size() == kMaxFields) {
+      record.problem = "the row has more than a million cells";
+      record.fields.pop_back();
+    }
     size_t first = field;
     while (first < text.size() && text[first] == ' ') ++first;
-    if (first < text.size() && text[first] == '"') {
-      end = ParseQuotedField(text, field, first, delimiter, record);
+    if (has_quotes && first < text.size() && text[first] == '"') {
+      end = ParseQuotedField(*this, text, field, first, record);
     } else {
-      end = FindFieldEnd(text, first, delimiter);
-      record.fields.emplace_back().text = {text.data() + field, end - field};
+      end = Find(text, first, delimiter);
+      record.fields.push_back({{text.data() + field, end - field}, text.data() + end});
     }
     if (end == text.size() || text[end] != delimiter) break;
   }
   record.text = text.substr(start, end - start);
+  record.ends_in_crlf = text.substr(end).starts_with("\r\n");
+  if (HasEscapes()) record.inner_line_breaks = std::ranges::count(record.text, '\n');
   return SkipLineBreak(text, end);
 }
 
-size_t FindCsvCut(std::string_view text, size_t at_least, char delimiter) {
+size_t Grammar::FindCut(std::string_view text, size_t at_least) const {
+  if (dialect != Dialect::kCsv) {
+    size_t end = 0;
+    for (CsvRecord record; end < std::min(at_least, text.size());) end = Parse(text, end, record);
+    return end < text.size() ? end : kNotFound;
+  }
+  // One thread cuts for all, so this looks only at quotes until it nears `at_least`.
   for (size_t outside = 0;;) {
     size_t quote = std::min(text.find('"', outside), text.size());
     if (quote >= at_least) {
@@ -109,41 +105,13 @@ size_t FindCsvCut(std::string_view text, size_t at_least, char delimiter) {
     }
     if (quote == text.size()) return kNotFound;
     const size_t before = text.substr(0, quote).find_last_not_of(' ');
-    if (before == kNotFound || EndsField(text[before], delimiter)) {
-      quote = FindClosingQuote(text, quote);
+    if (before == kNotFound || text[before] == delimiter || text[before] == '\n' ||
+        text[before] == '\r') {
+      quote = FindClosingQuote(*this, text, quote);
       if (quote == kNotFound) return kNotFound;
     }
     outside = quote + 1;
   }
-}
-
-bool HidesRows(const CsvRecord& record, char delimiter, std::span<const size_t> chosen) {
-  const size_t width = record.fields.size();
-  if (record.quoted_line_breaks == 0 || width == 1) return false;
-  for (size_t i = 0; i < width; ++i) {
-    if (FieldHidesRows(record.fields[i].text, i, width, delimiter, chosen)) return true;
-  }
-  return false;
-}
-
-bool ReadsAsWords(std::string_view text) {
-  text = absl::StripAsciiWhitespace(text);
-  size_t letters = 0;
-  size_t digits = 0;
-  size_t word = 0;
-  size_t longest_word = 0;
-  for (const char c : text) {
-    const bool is_letter = absl::ascii_isalpha(c) || !absl::ascii_isascii(c);
-    letters += is_letter;
-    digits += absl::ascii_isdigit(c);
-    word = is_letter ? word + 1 : 0;
-    longest_word = std::max(longest_word, word);
-  }
-  if (text.find(' ') == kNotFound && IsAscii(text)) {
-    return digits == 0 && text.find('@') == kNotFound;
-  }
-  // An IBAN comes in groups of four.
-  return letters >= digits || longest_word > 4;
 }
 
 }  // namespace riffle::table

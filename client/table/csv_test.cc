@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "client/table/csv_record.h"
@@ -16,6 +17,7 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::FieldsAre;
 using testing::HasSubstr;
+using testing::IsEmpty;
 using testing::Not;
 
 class CsvTest : public TableTest {
@@ -39,6 +41,26 @@ class CsvTest : public TableTest {
       EXPECT_THAT(absl::StrCat(written, status.message(), testing::PrintToString(messages)),
                   Not(HasSubstr("123-45")));
     }
+  }
+
+  // The file is read, with one assumption, which --strict refuses.
+  void ExpectAssumed(std::string_view pattern, const std::string& message_part) {
+    ExpectRead(pattern);
+    EXPECT_THAT(summary.assumptions, ElementsAre(HasSubstr(message_part)));
+    options.is_strict = true;
+    ExpectRefused(pattern, message_part);
+    options.is_strict = false;
+  }
+
+  std::vector<std::string> ValuesOf(std::string_view input) {
+    std::vector<std::string> values;
+    transform = [&](const Cell& cell) {
+      values.emplace_back(cell.value);
+      return Mirror(cell);
+    };
+    EXPECT_OK(Transform(input));
+    transform = Mirror;
+    return values;
   }
 };
 
@@ -70,18 +92,13 @@ TEST_F(CsvTest, KeepsQuoting) {
 }
 
 TEST_F(CsvTest, SendsValuesWithoutTheirQuoting) {
-  std::vector<std::string> values;
-  transform = [&](const Cell& cell) {
-    values.emplace_back(cell.value);
-    return Mirror(cell);
-  };
-  ASSERT_OK(Transform("ssn\n\"a \"\"b\"\"\"\n 12 \n=\"007\"\n"));
-  EXPECT_THAT(values, ElementsAre("a \"b\"", " 12 ", "007"));
+  EXPECT_THAT(ValuesOf("ssn\n\"a \"\"b\"\"\"\n 12 \n=\"007\"\n"),
+              ElementsAre("a \"b\"", " 12 ", "007"));
 }
 
 TEST_F(CsvTest, LeavesEmptyCellsAndNulls) {
   ExpectRead("id,ssn\n1,\n2,\"\"\n3,  \n4,\\N\n5,NULL\n6,%\n\n");
-  EXPECT_THAT(summary, FieldsAre(6, 1, 0, 5));
+  EXPECT_THAT(summary, FieldsAre(6, 1, 0, IsEmpty()));
   // A profile that takes the word must hide it.
   ExpectRoundTrip("ssn\nNone\n", "ssn\nAbar\n");
 }
@@ -104,6 +121,8 @@ TEST_F(CsvTest, ChoosesAmongDuplicateHeaders) {
 TEST_F(CsvTest, ChoosesByNumberWithNoHeader) {
   Choose({"#2"});
   ExpectRead("1;%;2,5\n2;%;3\n");
+  EXPECT_THAT(summary.assumptions, IsEmpty());
+  ExpectAssumed("1;%;2,5\n2;%;3\n3;%;4,5\n", R"(the delimiter is ";")");
   ExpectRefused("%,%;%\n", R"(could be "," or ";"; give --delimiter)");
   ExpectRefused("%\n", "row 1 has only 1");
 }
@@ -123,7 +142,7 @@ TEST_F(CsvTest, RefusesDataAboveTheHeader) {
                                        "\"Report\n1,%,2\n\"", "1,2,%,3"}) {
     ExpectRefused(absl::StrCat(above, "\nid,ssn,x\n1,%,2\n"), "row 1 is above the header in row 2");
   }
-  ExpectRefused("Jane Doe\nssn\n%\n", "give --title-rows 1");
+  ExpectRefused("Jane Doe\nssn\n%\n", "remove it if it is a title");
   options.title_rows = 1;
   ExpectRead("1,2,3\nid,ssn,x\n1,%,2\n");
 }
@@ -153,11 +172,113 @@ TEST_F(CsvTest, RefusesStrayQuotes) {
   ExpectRefused("name,ssn\n\"Al,%\n\"Bo\",%\n", "row 2: a quote opens");
   ExpectRefused("ssn,\"name\n%,Al\n", "row 1: a quote opens");
   ExpectRefused("id,ssn\n1,\"1\"%\n", "text follows the cell's closing quote");
+  ExpectRefused("name,ssn\n\"Al,%\nBo\",%\n", "row 2: its rows or cells end in one place");
+  options.dialect = Dialect::kCsv;
   ExpectRefused("name,ssn\n\"Al,%\nBo\",%\n", "row 2: a quoted cell holds lines that look like");
-  ExpectRefused("ssn,x\n%,\"a\n%,b\n\n%,5\"\n", "--trust-quotes");
+  ExpectRefused("ssn,x\n%,\"a\n%,b\n\n%,5\"\n", "lines that look like rows");
   ExpectRefused("ssn,\"x\n%,5\"\n%,6\n", "row 1: a quoted cell");
+  options.dialect.reset();
   options.trust_quotes = true;
   ExpectRead("x,ssn\n\"a,1\nb\",%\n");
+}
+
+TEST_F(CsvTest, RefusesJoinedFilesWhoseHeadersDiffer) {
+  ExpectRefused("name,ssn\nAl,%\nname,note,ssn\nBo,x,%\n", "row 1 and row 3 could each be");
+  ExpectRefused("name,ssn\nAl,%name,ssn\nBo,%\n", "row 1 and row 2 could each be");
+  ExpectRefused("name;ssn\nAl;%\nname,note,ssn\nBo,x,%\n", "row 1 and row 3 could each be");
+  ExpectRefused("a,b,ssn\n1,2,%\nssn,c,d,e\n%,1,2\n",
+                "row 3: another header starts here, unlike the one in row 1");
+  Choose({"a", "ssn"});
+  ExpectRefused("a,b,ssn\n%,1,%\na,ssn,b\n%,%,2\n", "row 3: another header");
+}
+
+TEST_F(CsvTest, DoubtsARowWithAHeaderInAnotherColumn) {
+  ExpectRead("kind,ssn\nssn,%\n");
+  EXPECT_THAT(summary.assumptions, IsEmpty());
+  ASSERT_OK(Transform("id,ssn\nssn,town\n"));
+  EXPECT_THAT(summary.assumptions, ElementsAre(HasSubstr("that row 2 is data")));
+  ExpectRefused("id,ssn\nssn,town!\n%,Paris\n", "row 2: another header");
+}
+
+TEST_F(CsvTest, SaysWhatItAssumed) {
+  ExpectAssumed("Payroll\nid,ssn\n1,%\n", "above the header in row 2 is a title");
+  ExpectAssumed("id,ssn\n1,%,\n", "each row has a trailing delimiter");
+  ExpectAssumed("id,ssn,\n1,%\n", "the header has a trailing delimiter");
+  ExpectAssumed("x,ssn\n\"Doe, Jo\",%\n\"Flat 4, Main St\nLeeds\",%\n", "that row 3 is one row");
+  options.is_strict = true;
+  ExpectRead("sep=;\n\nid;ssn\n1;%\n");
+  options.title_rows = 1;
+  ExpectRead("Payroll\nid,ssn\n1,%\n");
+}
+
+TEST_F(CsvTest, WithNoHeaderARaggedRowEndsTheRun) {
+  Choose({"#2"});
+  ExpectRefused("Diaz,Ana,%\nBo,%\n", "row 2");
+}
+
+TEST_F(CsvTest, RefusesOnlyWhatAnotherDialectFitsAndSplitsOtherwise) {
+  ExpectRefused("a,b,ssn\n1\\,2,%,\"x,y\"\n1,2,%\n", "--dialect");
+  ExpectRead("dir,ssn\nC:\\a\\,%\nC:\\b\\,%\n");
+  ExpectRead("x,ssn\n\"a\nb\",%\n\\N,%\n");
+  Choose({"#2"});
+  ExpectRefused("a\\,b,%\nc\\,d,%\n", "row 1: its rows or cells end");
+  ExpectRefused("\"a\\\"\",\"b\",%\n", "--dialect");
+  ExpectRefused("\"a\t%\tb\"\tc\n", "--dialect");
+  ExpectRead("a\\,%\nb,%\n");
+  ExpectRead("\"Doe, Jane\",%\n\"Roe, Rick\",%\n");
+  ExpectRead("\\N,%\r2,%\r");
+  options.dialect = Dialect::kCsv;
+  ExpectRead("a\\,%,c\n");
+}
+
+TEST_F(CsvTest, ReadsPostgres) {
+  options.dialect = Dialect::kPostgres;
+  ExpectRead("a,b\tssn\n\"x\\\\\t%\n\\\t,\t\"%\\n\\\\%\r\n\\\n\t\\N\n\\.\n");
+  ExpectRead("a|ssn\nb\\||%\\|%\n");
+  EXPECT_THAT(ValuesOf("ssn\n1\\b\\f\\n\\r\\t\\v\\\\\\,\n\\\\N\n\\101\\x4a\\303\\251\n=\"1\"\n"),
+              ElementsAre("1\b\f\n\r\t\v\\,", "\\N", "AJé", "=\"1\""));
+  ExpectRoundTrip("ssn\n\\101\\x4a\\0611\\7\n", "ssn\n\\116\\x57\\0666\\7\n");
+  EXPECT_THAT(Transform("ssn\n\\q\n"), Refused("escapes that its result could not keep"));
+  MakeResult("a\tb\\");
+  EXPECT_THAT(Transform("ssn\tx\n1\t2\n"), IsOkAndHolds("ssn\tx\na\\tb\\\\\t2\n"));
+}
+
+TEST_F(CsvTest, ReadsMysqlWithOrWithoutEnclosingQuotes) {
+  options.dialect = Dialect::kMysql;
+  Choose({"#2"});
+  ExpectRead("\"a\t%\\\n%\n\rb\t\\N\nc\"\t%\\\t\\0\n");
+  ExpectRead("\"a\\\",\",\"%,\\\"\\\n\"\r\n\\N,\"%\n%\"\r\n");
+  ExpectRead("\"a,1\nb\",\"%\"\r\n");
+  EXPECT_THAT(ValuesOf("1\t\"a\"\n2\tb\\0\\Z\\\\\n"),
+              ElementsAre("\"a\"", std::string("b\0\x1A\\", 4)));
+  EXPECT_THAT(ValuesOf("1\t\"a\"\n2\t\\N\n3\t\"b\"\"\\\"\"\n"), ElementsAre("a", "b\"\""));
+  EXPECT_THAT(ValuesOf("1,\"a\n2,b\"\n"), ElementsAre("\"a", "b\""));
+  Choose({"ssn"});
+  EXPECT_THAT(ValuesOf("id,ssn\n1,\"2\"\n"), ElementsAre("2"));
+  Choose({"#2"});
+  options.on_error = OnError::kBlank;
+  EXPECT_THAT(Transform("1\t!\n"), IsOkAndHolds("1\t\\N\n"));
+}
+
+TEST_F(CsvTest, ReadsUnquotedText) {
+  options.dialect = Dialect::kUnquoted;
+  ExpectRead("x|ssn\n\"a\\|\"%\nb\"|%\\\n");
+}
+
+TEST_F(CsvTest, TakesOffASpreadsheetsMarksWhereTheProfileRefusesThem) {
+  EXPECT_THAT(ValuesOf("ssn\n'1\n\"=\"\"2\"\"\"\n"), ElementsAre("'1", "=\"2\""));
+  transform = [](const Cell& cell) {
+    return absl::ascii_isdigit(cell.value[0]) ? Mirror(cell) : Outcome{false, "no"};
+  };
+  ExpectRead("ssn\n'%\n%\n\"=\"\"%\"\"\"\n");
+  ExpectRefused("ssn\n'%!\n", "bad value");
+  ExpectRefused("ssn\n%\n(1 row)\n", "psql's count of rows");
+}
+
+TEST_F(CsvTest, LeavesTheWordsOfNullAndNeverMakesOne) {
+  options.nulls = {"none", "678-90"};
+  ExpectRoundTrip("ssn\nnone\n\"none\"\n none\nNone\n", "ssn\nnone\n\"none\"\n none\nAbar\n");
+  ExpectRefused("ssn\n%\n", "the token equals a word of --null");
 }
 
 TEST_F(CsvTest, ExplainsAMissingHeaderWithoutQuotingTheFile) {
@@ -176,7 +297,7 @@ TEST_F(CsvTest, BlanksAndCounts) {
   options.on_error = OnError::kBlank;
   options.chunk_bytes = 1;
   EXPECT_THAT(Transform(input), IsOkAndHolds("Title\nid,ssn\n1,\"\"\n2,67\n,\n4,\n"));
-  EXPECT_THAT(summary, FieldsAre(4, 1, 3, 0));
+  EXPECT_THAT(summary, FieldsAre(4, 1, 3, ElementsAre(HasSubstr("title"))));
   EXPECT_THAT(messages, ElementsAre(HasSubstr("row 3, column"), HasSubstr("row 5: the row has"),
                                     AllOf(HasSubstr("row 6"), HasSubstr("bad value"))));
 }
@@ -206,6 +327,14 @@ TEST_F(CsvTest, WritesTheNewKeyVersion) {
   transform = [](const Cell& cell) { return Outcome{true, absl::StrCat("was", cell.key_version)}; };
   EXPECT_THAT(Transform("a,v,b\nx, 2,x\n,\"3\",x\nx,,x\n"),
               IsOkAndHolds("a,v,b\nwas2, 10,was2\n,\"10\",was3\nwas0,10,was0\n"));
+}
+
+TEST_F(CsvTest, FillsAnEmptyKeyVersion) {
+  options.version_column = "v";
+  options.default_key_version = 2;
+  transform = [](const Cell& cell) { return Outcome{true, absl::StrCat("by", cell.key_version)}; };
+  EXPECT_THAT(Transform("v,ssn,x\n,x,a\n\\N,x,a\n1,x,a\n,,a\n"),
+              IsOkAndHolds("v,ssn,x\n2,by2,a\n2,by2,a\n1,by1,a\n,,a\n"));
 }
 
 TEST_F(CsvTest, RefusesProfilesThatDoNotFit) {
@@ -265,16 +394,17 @@ TEST_F(CsvTest, GeneratedTablesRoundTrip) {
 // If the two disagreed, a chunk could start within a quoted cell.
 TEST(CsvRecordTest, CutsFallWhereTheParserEndsRecords) {
   std::mt19937_64 random(2);
-  for (int trial = 0; trial < 3000; ++trial) {
+  for (int trial = 0; trial < 8000; ++trial) {
+    const Grammar grammar = {static_cast<Dialect>(trial % 4)};
     std::string text;
-    while (text.size() < 20) text += "\"\", a\r\n"[random() % 7];
+    while (text.size() < 20) text += "\"\", a\r\n\\"[random() % 8];
     text += "z";
     CsvRecord record;
     size_t end = 0;
     for (size_t at_least = 1; at_least <= text.size(); ++at_least) {
-      while (end < at_least) end = ParseCsvRecord(text, end, ',', record);
-      ASSERT_EQ(FindCsvCut(text, at_least, ','), end < text.size() ? end : kNotFound) << text;
-      const size_t early = FindCsvCut(text.substr(0, random() % text.size()), at_least, ',');
+      while (end < at_least) end = grammar.Parse(text, end, record);
+      ASSERT_EQ(grammar.FindCut(text, at_least), end < text.size() ? end : kNotFound) << text;
+      const size_t early = grammar.FindCut(text.substr(0, random() % text.size()), at_least);
       ASSERT_TRUE(early == end || early == kNotFound) << text;
     }
   }

@@ -5,16 +5,15 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "client/table/table.h"
 #include "client/table/text.h"
+#include "unicode/ucnv_cb.h"
+#include "unicode/utf16.h"
 
 namespace riffle::table {
 namespace {
 
 using namespace std::string_view_literals;
-
-// Bytes 0x80 to 0x9F. As in browsers, the five unassigned ones stand for themselves.
-constexpr std::u32string_view kWindows1252 = U"€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8DŽ\x8F\x90‘’“”•–—˜™š›œ\x9DžŸ";
-static_assert(kWindows1252.size() == 32);
 
 constexpr std::pair<std::string_view, std::string_view> kOtherFiles[] = {
     {"\x1F\x8B", "compressed with gzip; pipe it through zcat"},
@@ -28,20 +27,20 @@ constexpr std::pair<std::string_view, std::string_view> kOtherFiles[] = {
     {"Obj\x01", "an Avro file; export it as JSON Lines"},
     {"SQLite format 3\0"sv, "an SQLite database; export the table as CSV"},
     {"%PDF-", "a PDF document, not a table"},
-    {"\xFF\xFE\0\0"sv, "UTF-32; save it as UTF-8"},
-    {"\0\0\xFE\xFF"sv, "UTF-32; save it as UTF-8"},
+    {"\xFF\xFE\0\0"sv, "UTF-32; give --encoding utf-32le"},
+    {"\0\0\xFE\xFF"sv, "UTF-32; give --encoding utf-32be"},
 };
 
-std::optional<Encoding> EncodingOfMark(std::string_view sample) {
-  if (sample.starts_with(kByteOrderMark)) return Encoding::kUtf8;
-  if (sample.starts_with("\xFF\xFE")) return Encoding::kUtf16Le;
-  if (sample.starts_with("\xFE\xFF")) return Encoding::kUtf16Be;
-  return std::nullopt;
+std::string EncodingOfMark(std::string_view sample) {
+  if (sample.starts_with(kByteOrderMark)) return std::string(kUtf8);
+  return sample.starts_with("\xFF\xFE")   ? "UTF-16LE"
+         : sample.starts_with("\xFE\xFF") ? "UTF-16BE"
+                                          : "";
 }
 
 // In any script, a table's delimiters and digits are ASCII: in UTF-16, a zero byte
 // that is always on the same side.
-std::optional<Encoding> UnmarkedUtf16(std::string_view sample) {
+std::string UnmarkedUtf16(std::string_view sample) {
   size_t little = 0;
   size_t big = 0;
   for (size_t i = 0; i + 1 < sample.size(); i += 2) {
@@ -49,8 +48,8 @@ std::optional<Encoding> UnmarkedUtf16(std::string_view sample) {
     big += sample[i] == 0 && sample[i + 1] != 0;
   }
   const auto [fewer, more] = std::minmax(little, big);
-  if (more < 2 || more < sample.size() / 16 || more < 4 * fewer) return std::nullopt;
-  return little > big ? Encoding::kUtf16Le : Encoding::kUtf16Be;
+  if (more < 2 || more < sample.size() / 16 || more < 4 * fewer) return {};
+  return little > big ? "UTF-16LE" : "UTF-16BE";
 }
 
 bool LooksBinary(std::string_view sample) {
@@ -62,156 +61,159 @@ bool LooksBinary(std::string_view sample) {
   return (zeros > 0 && controls > 2 + sample.size() / 32) || zeros > sample.size() * 2 / 3;
 }
 
-std::optional<char> ToWindows1252(char32_t c) {
-  if (c < 0x80 || (c >= 0xA0 && c <= 0xFF)) return static_cast<char>(c);
-  const size_t index = kWindows1252.find(c);
-  if (index == kNotFound) return std::nullopt;
-  return static_cast<char>(0x80 + index);
-}
+// More bytes than a converter holds back for a character that has not ended.
+constexpr size_t kMaxUnfinished = 32;
+// A damaged byte travels as this lone surrogate plus its value, which no text has.
+constexpr UChar kDamage = 0xDC00;
 
-void CopyAscii(std::string_view& text, std::string& out) {
-  const size_t size = AsciiPrefix(text);
-  out.append(text.substr(0, size));
-  text.remove_prefix(size);
-}
-
-void DecodeWindows1252(std::string_view bytes, std::string& out) {
-  for (CopyAscii(bytes, out); !bytes.empty(); CopyAscii(bytes, out)) {
-    const uint8_t byte = bytes.front();
-    bytes.remove_prefix(1);
-    AppendUtf8(byte < 0xA0 ? kWindows1252[byte - 0x80] : char32_t{byte}, out);
+void MarkDamage(const void* /*context*/, UConverterToUnicodeArgs* args, const char* bytes,
+                int32_t size, UConverterCallbackReason reason, UErrorCode* error) {
+  if (reason > UCNV_IRREGULAR || *error == U_TRUNCATED_CHAR_FOUND) return;
+  *error = U_ZERO_ERROR;
+  for (const uint8_t byte : std::string_view(bytes, size)) {
+    const UChar mark = kDamage + byte;
+    ucnv_cbToUWriteUChars(args, &mark, 1, 0, error);
   }
 }
 
-// Returns the bytes of an unfinished character.
-std::string_view DecodeUtf16(std::string_view bytes, bool is_big_endian, bool is_last,
-                             std::string& out) {
-  const auto unit_at = [&](size_t i) -> char32_t {
-    return static_cast<uint8_t>(bytes[i + is_big_endian]) |
-           static_cast<uint8_t>(bytes[i + !is_big_endian]) << 8;
-  };
-  while (bytes.size() >= 2) {
-    char32_t c = unit_at(0);
-    if (IsHighSurrogate(c)) {
-      if (bytes.size() < 4 && !is_last) break;
-      if (bytes.size() >= 4 && IsLowSurrogate(unit_at(2))) c = JoinSurrogates(c, unit_at(2));
-    }
-    bytes.remove_prefix(c > 0xFFFF ? 4 : 2);
-    if (c < 0x80) {
-      out.push_back(c);
-    } else {
-      AppendUtf8(c, out);
-    }
-  }
-  return bytes;
+void RestoreDamage(const void* /*context*/, UConverterFromUnicodeArgs* args, const UChar* /*units*/,
+                   int32_t /*size*/, UChar32 c, UConverterCallbackReason reason,
+                   UErrorCode* error) {
+  if (reason > UCNV_IRREGULAR || !U16_IS_TRAIL(c)) return;
+  *error = U_ZERO_ERROR;
+  const char byte = static_cast<char>(c - kDamage);
+  ucnv_cbFromUWriteBytes(args, &byte, 1, 0, error);
 }
 
-std::string EncodeUtf16(std::string_view text, bool is_big_endian) {
-  std::string out(2 * text.size(), '\0');
-  char* next = out.data();
-  const auto put = [&](char32_t unit) {
-    next[is_big_endian] = static_cast<char>(unit);
-    next[!is_big_endian] = static_cast<char>(unit >> 8);
-    next += 2;
-  };
-  while (!text.empty()) {
-    if (absl::ascii_isascii(text.front())) {
-      put(text.front());
-      text.remove_prefix(1);
-    } else if (const char32_t c = TakeCodePoint(text); c > 0xFFFF) {
-      put(HighSurrogate(c));
-      put(LowSurrogate(c));
-    } else {
-      put(c);
-    }
-  }
-  out.resize(next - out.data());
-  return out;
+// Returns null for a name that ICU does not know.
+icu::LocalUConverterPointer Open(std::string_view encoding) {
+  UErrorCode error = U_ZERO_ERROR;
+  icu::LocalUConverterPointer converter(ucnv_open(std::string(encoding).c_str(), &error));
+  ucnv_setToUCallBack(converter.getAlias(), MarkDamage, nullptr, nullptr, nullptr, &error);
+  ucnv_setFromUCallBack(converter.getAlias(), RestoreDamage, nullptr, nullptr, nullptr, &error);
+  return converter;
 }
 
-std::string EncodeWindows1252(std::string_view text) {
-  std::string out;
-  out.reserve(text.size());
-  for (CopyAscii(text, out); !text.empty(); CopyAscii(text, out)) {
-    out.push_back(ToWindows1252(TakeCodePoint(text)).value());
+std::string ToUtf8(UConverter* converter, std::string_view bytes, bool is_last) {
+  std::u16string units(2 * bytes.size() + 8, 0);
+  UChar* end = units.data();
+  const char* next = bytes.data();
+  UErrorCode error = U_ZERO_ERROR;  // Callers check the text instead.
+  ucnv_toUnicode(converter, &end, end + units.size(), &next, next + bytes.size(), nullptr, is_last,
+                 &error);
+  const size_t count = end - units.data();
+  std::string text(3 * count, 0);
+  size_t size = 0;
+  for (size_t i = 0; i < count;) {
+    UChar32 c;
+    U16_NEXT(units, i, count, c);
+    U8_APPEND_UNSAFE(text, size, c);
   }
-  return out;
+  text.resize(size);
+  return text;
 }
 
 }  // namespace
 
-absl::StatusOr<Decoder> Decoder::Create(std::string_view sample, std::optional<Encoding> given) {
+absl::StatusOr<Decoder> Decoder::Create(std::string_view sample, const std::string& given) {
+  if (given.starts_with("UTF-32")) return Decoder({given});
   sample = sample.substr(0, kSampleBytes);
   for (const auto& [magic, what] : kOtherFiles) {
-    if (sample.starts_with(magic)) {
-      return Refusal("the file is ", what);
-    }
+    if (sample.starts_with(magic)) return Refusal("the file is ", what);
   }
-  if (const std::optional<Encoding> marked = EncodingOfMark(sample)) {
-    if (given && given != marked) {
-      return Refusal("the file's byte-order mark contradicts --encoding");
-    }
-    return Decoder(marked);
+  const std::string marked = EncodingOfMark(sample);
+  if (!marked.empty() && !given.empty() && given != marked) {
+    return Refusal("the file's byte-order mark contradicts --encoding");
   }
-  if (given) return Decoder(given);
-  const std::optional<Encoding> utf16 = UnmarkedUtf16(sample);
-  if (!utf16 && LooksBinary(sample)) {
+  if (!marked.empty() || !given.empty()) return Decoder({given.empty() ? marked : given});
+  const std::string utf16 = UnmarkedUtf16(sample);
+  if (utf16.empty() && LooksBinary(sample)) {
     return Refusal("the file is binary, not CSV or JSON Lines");
   }
-  return Decoder(utf16);
+  return Decoder({utf16, /*is_guess=*/true});
 }
 
 absl::Status Decoder::Decode(std::string_view bytes, bool is_last, std::string& out) {
-  std::string joined = std::exchange(unfinished_, {});
-  if (!joined.empty()) bytes = joined.append(bytes);
-  if (!charset_.encoding) {
-    CopyAscii(bytes, out);
-    constexpr size_t kLongestCharacter = 4;
-    if (bytes.empty() || (bytes.size() < kLongestCharacter && !is_last)) {
-      unfinished_ = bytes;
-      return absl::OkStatus();
-    }
+  pending_ += bytes;
+  if (charset_.encoding.empty()) {
+    const size_t ascii = AsciiPrefix(pending_);
+    out.append(pending_, 0, ascii);
+    bytes = pending_.erase(0, ascii);
+    if (bytes.empty() || (bytes.size() < U8_MAX_LENGTH && !is_last)) return absl::OkStatus();
+    // Java and Oracle write surrogates as if they were characters of UTF-8.
+    const bool is_surrogate =
+        bytes.size() > 2 && bytes[0] == '\xED' && U8_IS_TRAIL(bytes[1]) && U8_IS_TRAIL(bytes[2]);
     std::string_view rest = bytes;
-    const bool is_utf8 = TakeCodePoint(rest) != kNotUtf8;
-    charset_ = {is_utf8 ? Encoding::kUtf8 : Encoding::kWindows1252, /*is_guess=*/true};
+    charset_.encoding =
+        is_surrogate || document::TakeCodePoint(rest) != document::kNotUtf8 ? kUtf8 : kWindows1252;
   }
-  if (charset_.encoding == Encoding::kUtf8) {
-    out.append(bytes);
-  } else if (charset_.encoding == Encoding::kWindows1252) {
-    DecodeWindows1252(bytes, out);
-  } else {
-    unfinished_ = DecodeUtf16(bytes, charset_.encoding == Encoding::kUtf16Be, is_last, out);
-    if (is_last && !unfinished_.empty()) {
-      return Refusal("the file is UTF-16, but ends in half a character");
-    }
+  if (charset_.IsUtf8()) {
+    out += pending_;
+    pending_.clear();
+    return absl::OkStatus();
   }
-  return absl::OkStatus();
+  if (converter_.isNull()) converter_ = Open(charset_.encoding);
+  const std::string text = ToUtf8(converter_.getAlias(), bytes, is_last);
+  const std::string restored = Encode(charset_.encoding, text);
+  if (!pending_.starts_with(restored) || pending_.size() > restored.size() + kMaxUnfinished) {
+    return Refusal(
+        "the file has a character that its encoding spells in two ways, so its bytes could not be "
+        "restored; convert it to UTF-8");
+  }
+  pending_.erase(0, restored.size());
+  out += text;
+  return is_last && !pending_.empty() ? Refusal("the file ends in half a character")
+                                      : absl::OkStatus();
 }
 
-void Encode(Encoding encoding, std::string& text) {
-  if (encoding == Encoding::kWindows1252) {
-    text = EncodeWindows1252(text);
-  } else if (encoding != Encoding::kUtf8) {
-    text = EncodeUtf16(text, encoding == Encoding::kUtf16Be);
+std::string Encode(std::string_view encoding, std::string_view text) {
+  std::u16string units(text.size(), 0);
+  size_t count = 0;
+  for (size_t i = 0; i < text.size();) {
+    UChar32 c;
+    U8_NEXT_UNSAFE(text, i, c);
+    U16_APPEND_UNSAFE(units, count, c);
   }
+  const icu::LocalUConverterPointer converter = Open(encoding);
+  std::string bytes(UCNV_GET_MAX_BYTES_FOR_STRING(count, ucnv_getMaxCharSize(converter.getAlias())),
+                    0);
+  UErrorCode error = U_ZERO_ERROR;
+  bytes.resize(ucnv_fromUChars(converter.getAlias(), bytes.data(), bytes.size(), units.data(),
+                               count, &error));
+  return bytes;
 }
 
-bool FitsWindows1252(std::string_view text) {
-  while (!text.empty()) {
-    if (!ToWindows1252(TakeCodePoint(text))) return false;
-  }
-  return true;
+bool CanSpell(std::string_view encoding, std::string_view text) {
+  return ToUtf8(Open(encoding).getAlias(), Encode(encoding, text), /*is_last=*/true) == text;
 }
 
-absl::StatusOr<Encoding> ParseEncoding(std::string_view text) {
-  std::string name = absl::AsciiStrToLower(text);
-  std::erase_if(name, [](char c) { return c == '-' || c == '_'; });
-  if (name == "utf8") return Encoding::kUtf8;
-  if (name == "utf16le") return Encoding::kUtf16Le;
-  if (name == "utf16be") return Encoding::kUtf16Be;
-  if (name == "windows1252" || name == "cp1252") return Encoding::kWindows1252;
-  return Refusal("unknown encoding ", Quoted(text),
-                 "; choose utf-8, utf-16le, utf-16be or windows-1252");
+absl::StatusOr<std::string> ParseEncoding(std::string_view text) {
+  const icu::LocalUConverterPointer converter = Open(text);
+  if (converter.isNull()) {
+    return Refusal("unknown encoding ", Quoted(text),
+                   "; give a name such as utf-8, utf-16le, windows-1251 or shift_jis");
+  }
+  UErrorCode error = U_ZERO_ERROR;
+  const std::string name = ucnv_getName(converter.getAlias(), &error);
+  std::string ascii = "\t\r\n";
+  for (char c = ' '; c <= '~'; ++c) ascii += c;
+  // Files are converted piece by piece, so no character may depend on those before it.
+  constexpr UConverterType kStateless[] = {UCNV_SBCS,
+                                           UCNV_MBCS,
+                                           UCNV_LATIN_1,
+                                           UCNV_US_ASCII,
+                                           UCNV_UTF8,
+                                           UCNV_UTF16_BigEndian,
+                                           UCNV_UTF16_LittleEndian,
+                                           UCNV_UTF32_BigEndian,
+                                           UCNV_UTF32_LittleEndian};
+  if (std::ranges::count(kStateless, ucnv_getType(converter.getAlias())) > 0 &&
+      CanSpell(name, ascii)) {
+    return name;
+  }
+  return Refusal("encoding ", Quoted(text),
+                 " could not be restored byte for byte; name its byte order, as in utf-16le, or "
+                 "convert the file to UTF-8");
 }
 
 }  // namespace riffle::table

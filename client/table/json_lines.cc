@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/container/inlined_vector.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -15,12 +14,7 @@
 namespace riffle::table {
 namespace {
 
-using document::HasUpperHex;
-using document::IsJsonNumber;
-using document::JsonScanner;
-using document::ParseJsonPath;
-using document::SpellLike;
-using document::Unescape;
+using document::Fidelity, document::HasUpperHex, document::JsonScanner, document::Unescape;
 using Match = JsonScanner::Match;
 using Type = JsonScanner::Type;
 
@@ -35,17 +29,13 @@ std::string_view ValueOf(const Match& match, ParsedChunk& out) {
   return spelling.find('\\') == kNotFound ? spelling : out.Keep(Unescape(spelling));
 }
 
-std::string_view ProblemWithType(Type type) {
-  switch (type) {
-    case Type::kBoolean:
-      return "the value is true or false, not a string or a number";
-    case Type::kObject:
-      return "the value is an object; choose the fields within it";
-    case Type::kEmbeddedJson:
-      return "the path leads into a string that holds JSON, which must be unpacked first";
-    default:
-      return {};
+std::string_view ProblemWithType(const Match& match) {
+  if (match.is_in_the_way) {
+    return "the path needs an object, and finds a number or a string; choose that field itself, or "
+           "unpack it if it holds JSON";
   }
+  if (match.type == Type::kObject) return "the value is an object; choose the fields within it";
+  return match.type == Type::kBoolean ? "the value is true or false, not a string or a number" : "";
 }
 
 // Blanking such a line is not enough: a later part of its value could pass for a
@@ -71,6 +61,7 @@ class JsonLinesSyntax : public Syntax {
   void Parse(std::string_view chunk, ParsedChunk& out) const override {
     out.has_upper_hex = upper_hex_ ? *upper_hex_ : HasUpperHex(chunk).value_or(false);
     JsonScanner scanner(paths_);
+    std::vector<Match> matches;
     for (size_t start = 0; start < chunk.size() && !out.fatal; out.end = out.end + Position{1, 1}) {
       const size_t end = FindLineBreak(chunk, start);
       // Files that were joined end to end have a mark on later lines too.
@@ -79,31 +70,35 @@ class JsonLinesSyntax : public Syntax {
       start = SkipLineBreak(chunk, end);
       if (IsBlank(line)) continue;
       ++out.rows;
-      if (std::string problem = scanner.Scan(line); problem.empty()) {
-        AddLine(scanner.matches(), out);
-      } else if (MayGoOn(line)) {
+      std::string problem = AddLine(line, scanner, matches, out);
+      if (problem.empty()) continue;
+      if (MayGoOn(line)) {
         out.fatal = {out.end, kWholeRow, std::move(problem)};
       } else {
-        out.slots.push_back(
-            {line, false, {.column = kWholeRow}, out.end, out.Keep(std::move(problem))});
+        out.add({line, false, {.column = kWholeRow}, out.end, out.Keep(std::move(problem))});
       }
     }
-    out.found = scanner.seen();
+    out.reaches = scanner.reaches();
   }
 
   std::string_view Spell(const ParsedChunk& parsed, const Slot& slot, std::string_view result,
                          std::string& out) const override {
     if (!slot.is_quoted) {
-      if (!IsJsonNumber(result)) return "the value is a JSON number, and its result is not";
+      if (!document::IsJsonNumber(result)) {
+        return "the value is a JSON number, and its result is not";
+      }
       out += result;
       return {};
     }
     out += '"';
-    if (!SpellLike(WithoutQuotes(slot.source), result, parsed.has_upper_hex, out)) {
-      return "the string has escapes that its result could not keep; `jq -c` removes them";
-    }
+    const Fidelity fidelity =
+        document::SpellLike(WithoutQuotes(slot.source), result, parsed.has_upper_hex, out);
     out += '"';
-    return {};
+    // Tokens that are stored already must open, whatever the case of their escapes.
+    const bool is_kept =
+        options_.output_is_plaintext ? fidelity != Fidelity::kLost : fidelity == Fidelity::kExact;
+    return is_kept ? ""
+                   : "the string has escapes that its result could not keep; `jq -c` removes them";
   }
 
   std::string_view Blank(const Slot& slot) const override {
@@ -118,67 +113,76 @@ class JsonLinesSyntax : public Syntax {
   std::span<const std::string> sought() const override { return names_; }
 
  private:
-  void AddLine(std::span<const Match> matches, ParsedChunk& out) const {
-    const size_t columns = options_.columns.size();
-    const size_t first_slot = out.slots.size();
-    absl::InlinedVector<bool, 32> is_present(columns);
-    for (const Match& match : matches) {
-      if (match.path >= columns || out.fatal) continue;
-      is_present[match.path] = true;
-      AddValue(match, out);
+  // What a line's values need to know of it.
+  struct Line {
+    bool has_values = false;
+    std::optional<std::string_view> tweak;
+    std::optional<std::string_view> version;
+    std::string_view problem;
+  };
+
+  size_t VersionPath() const { return options_.columns.size() + !options_.tweak_column.empty(); }
+
+  // Returns why `text` is not JSON, if so. `matches` is a buffer.
+  std::string AddLine(std::string_view text, JsonScanner& scanner, std::vector<Match>& matches,
+                      ParsedChunk& out) const {
+    // A line with more is scanned twice, as its matches would take many times its own memory.
+    constexpr size_t kMaxMatches = 4096;
+    Line line;
+    matches.clear();
+    std::string problem = scanner.Scan(text, [&](const Match& match) {
+      if (matches.size() < kMaxMatches) matches.push_back(match);
+      Note(match, line, out);
+    });
+    if (!problem.empty()) return problem;
+    if (options_.needs_version_field && !line.version) {
+      line.problem = "the line has no field for its key version";
     }
-    out.empty += std::ranges::count(is_present, false);
-    if (paths_.size() > columns) AddSettings(matches, first_slot, out);
+    const auto add = [&](const Match& match) { Add(match, line, out); };
+    if (matches.size() == kMaxMatches) return scanner.Scan(text, add);
+    std::ranges::for_each(matches, add);
+    return {};
   }
 
-  void AddValue(const Match& match, ParsedChunk& out) const {
+  void Note(const Match& match, Line& line, ParsedChunk& out) const {
+    if (match.path < options_.columns.size()) {
+      line.has_values |= match.type != Type::kNull && match.source != R"("")";
+      return;
+    }
+    if (match.is_in_the_way) return;
+    std::optional<std::string_view>& setting =
+        match.path == VersionPath() ? line.version : line.tweak;
+    const std::string_view value = ValueOf(match, out);
+    if (!ProblemWithType(match).empty() || setting.value_or(value) != value) {
+      line.problem = "the line's tweak or key version is not a single string or number";
+    }
+    setting = value;
+  }
+
+  void Add(const Match& match, const Line& line, ParsedChunk& out) const {
+    if (out.fatal) return;
+    Slot slot = {.source = match.source,
+                 .is_quoted = match.type == Type::kString,
+                 .position = out.end,
+                 .problem = line.problem.empty() ? ProblemWithType(match) : line.problem,
+                 .settings = {line.tweak.value_or(""), line.version.value_or("")}};
+    if (match.path >= options_.columns.size()) {
+      slot.is_version = match.path == VersionPath() && slot.problem.empty();
+      if (slot.is_quoted) slot.source = WithoutQuotes(slot.source);
+      if (slot.is_version && (line.has_values || options_.new_key_version != 0)) out.add(slot);
+      return;
+    }
     const Column& column = options_.columns[match.path];
-    if (match.type == Type::kNumber && !column.traits.keeps_json_number) {
+    slot.cell = {.value = ValueOf(match, out), .column = match.path};
+    if (IsBlank(slot.cell.value) || (match.is_in_the_way && IsNullWord(slot.cell.value))) return;
+    if (match.type == Type::kNumber && !match.is_in_the_way && !column.traits.keeps_json_number &&
+        std::ranges::count(options_.nulls, match.source) == 0) {
       out.fatal = {out.end, match.path,
                    absl::StrCat("the value is a JSON number, and profile ", Quoted(column.profile),
                                 " could give it a leading zero or make it text; store it as a "
                                 "string, or use an `integer` profile")};
-      return;
-    }
-    const std::string_view value = ValueOf(match, out);
-    if (IsBlank(value)) {
-      ++out.empty;
-      return;
-    }
-    out.slots.push_back({match.source,
-                         match.type == Type::kString,
-                         {.value = value, .column = match.path},
-                         out.end,
-                         ProblemWithType(match.type)});
-  }
-
-  void AddSettings(std::span<const Match> matches, size_t first_slot, ParsedChunk& out) const {
-    const size_t columns = options_.columns.size();
-    const std::span<Slot> slots = std::span(out.slots).subspan(first_slot);
-    std::optional<std::string_view> tweak;
-    std::optional<std::string_view> version;
-    const size_t version_path = columns + !options_.tweak_column.empty();
-    std::string_view problem;
-    for (const Match& match : matches) {
-      if (match.path < columns) continue;
-      std::optional<std::string_view>& setting = match.path == version_path ? version : tweak;
-      const std::string_view value = ValueOf(match, out);
-      if (!ProblemWithType(match.type).empty() || setting.value_or(value) != value) {
-        problem = "the line's tweak or key version is not a single string or number";
-      }
-      setting = value;
-    }
-    const bool updates_version = version_path < paths_.size() && options_.new_key_version != 0;
-    if (updates_version && !version) problem = "the line has no field for its new key version";
-    if (!problem.empty()) {
-      for (Slot& slot : slots) slot.problem = problem;
-      return;
-    }
-    SetTweakAndVersion(options_, tweak.value_or(""), version.value_or(""), slots);
-    for (const Match& match : matches) {
-      if (!updates_version || match.path != version_path) continue;
-      AddVersionSlot(match.type == Type::kString ? WithoutQuotes(match.source) : match.source,
-                     out.slots);
+    } else {
+      out.add(slot);
     }
   }
 
@@ -210,7 +214,7 @@ absl::StatusOr<std::unique_ptr<Syntax>> NewJsonLinesSyntax(const Options& option
 
   std::vector<std::string> paths;
   for (const std::string& name : names) {
-    RIFFLE_ASSIGN_OR_RETURN(std::string path, ParseJsonPath(name));
+    RIFFLE_ASSIGN_OR_RETURN(std::string path, document::ParseJsonPath(name));
     for (size_t i = 0; i < paths.size(); ++i) {
       if (!LeadsThrough(path, paths[i]) && !LeadsThrough(paths[i], path)) continue;
       return Refusal("paths ", Quoted(names[i]), " and ", Quoted(name),

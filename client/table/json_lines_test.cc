@@ -42,12 +42,12 @@ TEST_F(JsonLinesTest, FindsEverySpellingOfAPath) {
     Choose({path});
     ExpectRead(R"({"user":{"ssn":%,"ssn":%},"user":{"SSN ":%,"\u0073sn":%},"ssn":"1"})");
   }
-  ExpectRead(R"([{"user":[{"ssn":[%,[%],null]},"guest"]},{"user.ssn":%}])");
+  ExpectRead(R"([{"user":[{"ssn":[%,[%],null]},false,"","N/A"]},{"user.ssn":%}])");
 }
 
 TEST_F(JsonLinesTest, LeavesNullsAndEmptyStrings) {
   ExpectRead("{\"ssn\":null}\n{\"ssn\":\"\"}\n{\"ssn\":NaN}\n{}\nnull\n{\"ssn\":%}\n");
-  EXPECT_THAT(summary, FieldsAre(6, 1, 0, 5));
+  EXPECT_THAT(summary, FieldsAre(6, 1, 0, testing::IsEmpty()));
   ExpectRead("");
 }
 
@@ -84,7 +84,7 @@ TEST_F(JsonLinesTest, GeneratedSpellingsRoundTrip) {
   for (const bool upper : {false, true}) {
     const auto spell = [&](const std::string& character, bool is_escaped) -> std::string {
       std::string_view rest = character;
-      const uint32_t c = TakeCodePoint(rest);
+      const uint32_t c = document::TakeCodePoint(rest);
       if (is_escaped) return upper ? absl::StrFormat("\\u%04X", c) : absl::StrFormat("\\u%04x", c);
       return absl::StrReplaceAll(character, {{"\"", "\\\""}, {"\\", "\\\\"}, {"\n", "\\n"}});
     };
@@ -122,7 +122,7 @@ TEST_F(JsonLinesTest, BlanksWhatItCannotTransform) {
 {})"));
   EXPECT_THAT(messages, ElementsAre(HasSubstr(R"(line 1, field "a.b": the value is an object)"),
                                     HasSubstr("true or false"), HasSubstr("bad value"),
-                                    HasSubstr("damaged character"), HasSubstr("holds JSON"),
+                                    HasSubstr("damaged character"), HasSubstr("needs an object"),
                                     HasSubstr("line 4: not JSON Lines at character 18"),
                                     HasSubstr("expected an object")));
 }
@@ -183,6 +183,7 @@ TEST_F(JsonLinesTest, PassesTweaksAndVersions) {
 TEST_F(JsonLinesTest, WritesTheNewKeyVersion) {
   options.version_column = "v";
   options.new_key_version = 10;
+  options.needs_version_field = true;
   transform = [](const Cell& cell) { return Outcome{true, absl::StrCat("was", cell.key_version)}; };
   EXPECT_THAT(Transform(R"({"ssn":"x","v":2,"ssn":"y"}
 {"v":"3","ssn":"x"}
@@ -192,7 +193,61 @@ TEST_F(JsonLinesTest, WritesTheNewKeyVersion) {
 {"v":"10","ssn":"was3"}
 {"ssn":"was0","v":10}
 {})"));
-  EXPECT_THAT(Transform(Line("x")), Refused("no field for its new key version"));
+  EXPECT_THAT(Transform(Line("x")), Refused("no field for its key version"));
+}
+
+TEST_F(JsonLinesTest, FillsAnEmptyKeyVersion) {
+  options.version_column = "v";
+  options.default_key_version = 2;
+  transform = [](const Cell& cell) { return Outcome{true, absl::StrCat("by", cell.key_version)}; };
+  EXPECT_THAT(Transform(R"({"ssn":"x","v":null}
+{"v":"","ssn":"x"}
+{"ssn":"x","v":1}
+{"ssn":null,"v":null})"),
+              IsOkAndHolds(R"({"ssn":"by2","v":2}
+{"v":"2","ssn":"by2"}
+{"ssn":"by1","v":1}
+{"ssn":null,"v":null})"));
+}
+
+TEST_F(JsonLinesTest, AScalarInThePathsWayIsABadValue) {
+  Choose({"a.b"});
+  for (const char* line : {R"({"a":"1"})", R"({"a":[1]})", R"({"a":[{"b":"1"},["2"]]})"}) {
+    EXPECT_THAT(Transform(line), Refused("the path needs an object")) << line;
+  }
+}
+
+TEST_F(JsonLinesTest, AnEmptyListExcusesAPathUnlessOtherKeysStandThere) {
+  Choose({"a.b.c"});
+  ExpectRead("{\"a\":{\"x\":1}}\n{\"a\":{\"b\":[]}}\n{\"a\":null}\n");
+  options.chunk_bytes = 1;
+  EXPECT_THAT(Transform("{\"a\":{\"b\":[]}}\n{\"a\":{\"b\":[{\"d\":1}]}}\n"),
+              Refused("nothing matches"));
+  EXPECT_THAT(Transform("{\"a\":{\"d\":1}}\n{\"a\":[]}\n"), Refused("nothing matches"));
+}
+
+TEST_F(JsonLinesTest, HexLettersOfBothCasesAreRefusedButOpen) {
+  const std::string line = Line(R"(\u00e9\u00C9)");
+  EXPECT_THAT(Transform(line), Refused("escapes that its result could not keep"));
+  options.output_is_plaintext = true;
+  EXPECT_THAT(Transform(line), IsOkAndHolds(Line(R"(\u00f1\u00d8)")));
+}
+
+TEST_F(JsonLinesTest, ALineOfManyValuesGoesInBatches) {
+  options.tweak_column = "t";
+  std::string plain = R"({"ssn":[)", tokens = plain;
+  for (int i = 0; i < 10'000; ++i) {
+    plain += R"("1",true,)";
+    tokens += R"("6",null,)";
+  }
+  options.on_error = OnError::kBlank;
+  const std::string end = R"(null],"t":"late"})";
+  EXPECT_TRUE(Transform(plain + end).value() == tokens + end);
+  EXPECT_EQ(summary.failures, 10'000);
+  EXPECT_EQ(messages.size(), 100);
+  EXPECT_THAT(Transform(plain + end + "x\n" + R"({"ssn":"1","t":1})"),
+              IsOkAndHolds("{}\n"
+                           R"({"ssn":"6","t":1})"));
 }
 
 TEST_F(JsonLinesTest, RefusesBadPaths) {

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "client/table/text.h"
 #include "core/base/status_macros.h"
@@ -17,76 +19,109 @@ constexpr size_t kBatchCells = 4096;
 constexpr size_t kBatchBytes = Transformer::kMaxBytes / 2;
 static_assert(kBatchCells <= Transformer::kMaxCells);
 
+constexpr size_t kMaxReportsOfARecord = 100;
+
 size_t SizeOf(const Cell& cell) { return cell.value.size() + cell.tweak.value_or("").size(); }
 
-// These are nulls only where the profile refuses them. Elsewhere NULL could be a
-// name, or a token.
-bool IsNullWord(std::string_view value) {
-  static constexpr std::string_view kWords[] = {"NULL", "null", "None", "NaN", "nan",
-                                                "NA",   "N/A",  "n/a",  "#N/A"};
-  return std::ranges::count(kWords, absl::StripAsciiWhitespace(value)) > 0;
+// Returns whether the bytes of `text` in Windows-1252, which has it all, are also UTF-8.
+bool PassesForUtf8(std::string_view text) {
+  return utf8_range::IsStructurallyValid(Encode(kWindows1252, text));
 }
 
-// Returns whether the bytes of `text` in Windows-1252 are also UTF-8.
-bool PassesForUtf8(std::string_view text) {
-  if (!FitsWindows1252(text)) return false;
-  std::string bytes(text);
-  Encode(Encoding::kWindows1252, bytes);
-  return utf8_range::IsStructurallyValid(bytes);
-}
+bool IsSent(const Slot& slot) { return slot.problem.empty() && !slot.is_version; }
 
 }  // namespace
 
-absl::Status Rewriter::Rewrite(std::string_view chunk, Charset charset, RewrittenChunk& out) {
+absl::Status Rewriter::Rewrite(std::string_view chunk, const Charset& charset,
+                               RewrittenChunk& out) {
   charset_ = charset;
-  parsed_.slots.clear();
-  parsed_ = {.slots = std::move(parsed_.slots)};
-  syntax_.Parse(chunk, parsed_);
+  copied_ = chunk.data();
   out.bytes.clear();
-  out = {.bytes = std::move(out.bytes),
-         .end = parsed_.end,
-         .summary = {.rows = parsed_.rows, .empty = parsed_.empty},
-         .found = parsed_.found};
-
-  const char* copied = chunk.data();
-  for (std::span<Slot> rest = parsed_.slots; !rest.empty();) {
-    const std::span<Slot> batch = TakeBatch(rest);
-    outcomes_.clear();
-    if (!cells_.empty()) RIFFLE_RETURN_IF_ERROR(transformer_.Transform(cells_, outcomes_));
-    if (outcomes_.size() != cells_.size()) {
-      return absl::InternalError("a batch of values got the wrong number of results");
-    }
-    const Outcome* outcome = outcomes_.data();
-    for (const Slot& slot : batch) {
-      out.bytes.append(copied, slot.source.data() - copied);
-      copied = slot.source.data() + slot.source.size();
-      Replace(slot, slot.IsToBeSent() ? outcome++ : nullptr, out);
-      if (out.fatal) return absl::OkStatus();
-    }
-  }
-  out.fatal = parsed_.fatal;
-  out.bytes.append(chunk.substr(copied - chunk.data()));
-  Encode(charset.encoding.value_or(Encoding::kUtf8), out.bytes);
-  return absl::OkStatus();
+  out = {.bytes = std::move(out.bytes)};
+  out.parsed.add = [&](const Slot& slot) { Add(slot, out); };
+  syntax_.Parse(chunk, out.parsed);
+  Flush(out);
+  if (!out.fatal) out.fatal = out.parsed.fatal;
+  out.bytes.append(chunk.substr(copied_ - chunk.data()));
+  if (!charset.IsUtf8()) out.bytes = Encode(charset.encoding, out.bytes);
+  return status_;
 }
 
-std::span<Slot> Rewriter::TakeBatch(std::span<Slot>& slots) {
-  cells_.clear();
-  size_t count = 0;
-  size_t bytes = 0;
-  while (count < slots.size() && cells_.size() < kBatchCells && bytes < kBatchBytes) {
-    Slot& slot = slots[count++];
-    if (slot.IsToBeSent()) slot.problem = CheckCell(slot.cell);
-    if (!slot.IsToBeSent()) continue;
-    cells_.push_back(slot.cell);
-    bytes += SizeOf(slot.cell);
+bool Rewriter::IsNull(std::string_view value) const {
+  return std::ranges::any_of(options_.nulls, [&](const std::string& word) {
+    return word == value || word == absl::StripAsciiWhitespace(value);
+  });
+}
+
+void Rewriter::Add(Slot slot, RewrittenChunk& out) {
+  if (out.fatal || !status_.ok()) return;
+  if (IsNull(slot.settings.tweak)) slot.settings.tweak = {};
+  if (IsNull(slot.settings.version)) slot.settings.version = {};
+  if (slot.is_version) {
+    const bool is_filled = slot.settings.version.empty() && options_.default_key_version != 0;
+    if (!is_filled && options_.new_key_version == 0) return;
+  } else if (!slot.cell.value.empty() && IsNull(slot.cell.value)) {
+    return;
   }
-  return std::exchange(slots, slots.subspan(count)).first(count);
+  if (IsSent(slot)) slot.problem = CompleteCell(slot.settings, slot.cell);
+  slots_.push_back(slot);
+  if (IsSent(slot)) cell_bytes_ += SizeOf(cells_.emplace_back(slot.cell));
+  if (slots_.size() == kBatchCells || cell_bytes_ >= kBatchBytes) Flush(out);
+}
+
+void Rewriter::Flush(RewrittenChunk& out) {
+  status_.Update(Transform(cells_, outcomes_));
+  if (status_.ok() && options_.kind == Kind::kCsv) status_ = TransformMarked();
+  const Outcome* outcome = outcomes_.data();
+  for (const Slot& slot : slots_) {
+    if (out.fatal || !status_.ok()) break;
+    out.bytes.append(copied_, slot.source.data() - copied_);
+    copied_ = slot.source.data() + slot.source.size();
+    Replace(slot, IsSent(slot) ? outcome++ : nullptr, out);
+  }
+  slots_.clear();
+  cells_.clear();
+  cell_bytes_ = 0;
+}
+
+absl::Status Rewriter::Transform(std::span<const Cell> cells, std::vector<Outcome>& outcomes) {
+  outcomes.clear();
+  if (!cells.empty()) RIFFLE_RETURN_IF_ERROR(transformer_.Transform(cells, outcomes));
+  if (outcomes.size() == cells.size()) return absl::OkStatus();
+  return absl::InternalError("a batch of values got the wrong number of results");
+}
+
+// '007 and ="007" keep a spreadsheet from reading a number. Where a profile takes the
+// marks too, they are part of the value, as they are for any other caller.
+absl::Status Rewriter::TransformMarked() {
+  std::vector<size_t> indexes;
+  std::vector<Cell> inner;
+  for (size_t i = 0; i < cells_.size(); ++i) {
+    if (outcomes_[i].ok || !outcomes_[i].is_fault_of_value) continue;
+    Cell cell = cells_[i];
+    const std::string_view whole = cell.value;
+    cell.value = whole.starts_with('\'') ? whole.substr(1) : WithoutTextFormula(whole);
+    const std::string& gained = options_.columns[cell.column].traits.new_punctuation;
+    if (cell.value == whole || IsBlank(cell.value) || absl::StrContains(gained, whole[0])) continue;
+    indexes.push_back(i);
+    inner.push_back(cell);
+  }
+  std::vector<Outcome> outcomes;
+  RIFFLE_RETURN_IF_ERROR(Transform(inner, outcomes));
+  for (size_t i = 0; i < inner.size(); ++i) {
+    Outcome& outcome = outcomes_[indexes[i]] = std::move(outcomes[i]);
+    const std::string_view whole = cells_[indexes[i]].value;
+    if (!outcome.ok) continue;
+    outcome.text = std::string(whole).replace(inner[i].value.data() - whole.data(),
+                                              inner[i].value.size(), outcome.text);
+  }
+  return absl::OkStatus();
 }
 
 void Rewriter::Replace(const Slot& slot, const Outcome* outcome, RewrittenChunk& out) const {
   if (slot.is_version) {
-    absl::StrAppend(&out.bytes, options_.new_key_version);
+    absl::StrAppend(&out.bytes, options_.new_key_version != 0 ? options_.new_key_version
+                                                              : options_.default_key_version);
     return;
   }
   std::string_view problem = slot.problem;
@@ -100,22 +135,37 @@ void Rewriter::Replace(const Slot& slot, const Outcome* outcome, RewrittenChunk&
     out.bytes.resize(size);
   } else if (outcome != nullptr && outcome->is_fault_of_value && IsNullWord(slot.cell.value)) {
     out.bytes.append(slot.source);
-    ++out.summary.empty;
     return;
   } else if (outcome != nullptr) {
     problem = outcome->text;
+  }
+  if (!slot.fatal_if_bad.empty()) {
+    out.fatal = {slot.position, kWholeRow, std::string(slot.fatal_if_bad)};
+    return;
   }
   Failure failure{slot.position, slot.cell.column, std::string(problem)};
   if (options_.on_error == OnError::kStop) {
     out.fatal = std::move(failure);
     return;
   }
-  out.blanked.push_back(std::move(failure));
+  if (out.blanked.size() < kMaxReportsOfARecord ||
+      (out.blanked.end() - kMaxReportsOfARecord)->position.row != slot.position.row) {
+    out.blanked.push_back(std::move(failure));
+  }
   out.bytes.append(syntax_.Blank(slot));
   ++out.summary.failures;
 }
 
-std::string_view Rewriter::CheckCell(const Cell& cell) const {
+std::string_view Rewriter::CompleteCell(const Settings& settings, Cell& cell) const {
+  cell.key_version = options_.default_key_version;
+  if (!settings.version.empty() &&
+      (!absl::SimpleAtoi(settings.version, &cell.key_version) || cell.key_version == 0)) {
+    return "the row's key version is not a whole number from 1 up";
+  }
+  if (!options_.tweak_column.empty() && options_.columns[cell.column].takes_tweak) {
+    if (settings.tweak.empty()) return "the row has no tweak";
+    cell.tweak = settings.tweak;
+  }
   if (SizeOf(cell) > kBatchBytes) return "the value and its tweak are longer than 1 MiB";
   const std::string_view problem = CheckText(cell.value);
   return problem.empty() && cell.tweak ? CheckText(*cell.tweak) : problem;
@@ -125,11 +175,13 @@ std::string_view Rewriter::CheckCell(const Cell& cell) const {
 std::string_view Rewriter::CheckText(std::string_view text) const {
   if (IsAscii(text)) return {};
   if (!utf8_range::IsStructurallyValid(text)) {
-    if (!charset_.is_guess) return "the value or its tweak has a damaged character";
+    if (!charset_.is_guess || !charset_.IsUtf8()) {
+      return "the value or its tweak has a damaged character";
+    }
     return "the value or its tweak has a damaged character; if the file is not UTF-8, give "
-           "--encoding windows-1252";
+           "--encoding";
   }
-  if (charset_.is_guess && charset_.encoding == Encoding::kWindows1252 && PassesForUtf8(text)) {
+  if (charset_.is_guess && charset_.encoding == kWindows1252 && PassesForUtf8(text)) {
     return "the value or its tweak reads as UTF-8, but earlier text as Windows-1252; give "
            "--encoding";
   }
@@ -139,19 +191,25 @@ std::string_view Rewriter::CheckText(std::string_view text) const {
 std::string_view Rewriter::AppendResult(const Slot& slot, std::string_view result,
                                         RewrittenChunk& out) const {
   if (IsBlank(result)) return "the result would be taken for an empty cell";
+  if (!options_.output_is_plaintext && IsNull(result)) {
+    return "the token equals a word of --null, so it would be taken for a null and never restored";
+  }
+  constexpr std::string_view kNotUtf8 = "the result is not valid UTF-8";
   const bool is_ascii = IsAscii(result);
-  if (!is_ascii && !utf8_range::IsStructurallyValid(result)) return "the result is not valid UTF-8";
+  if (!is_ascii && !utf8_range::IsStructurallyValid(result)) return kNotUtf8;
   const size_t start = out.bytes.size();
-  const std::string_view problem = syntax_.Spell(parsed_, slot, result, out.bytes);
+  const std::string_view problem = syntax_.Spell(out.parsed, slot, result, out.bytes);
   const std::string_view spelled = std::string_view(out.bytes).substr(start);
   if (!problem.empty() || is_ascii || IsAscii(spelled)) return problem;
+  // Escapes of single bytes can split a character.
+  if (!utf8_range::IsStructurallyValid(spelled)) return kNotUtf8;
 
-  if (!charset_.encoding) out.assumes_utf8 = true;
-  if (charset_.encoding != Encoding::kWindows1252) return {};
-  if (!FitsWindows1252(spelled)) {
-    return "the result has a letter that Windows-1252 lacks; save the file as UTF-8";
+  if (charset_.encoding.empty()) out.assumes_utf8 = true;
+  if (charset_.IsUtf8()) return {};
+  if (!CanSpell(charset_.encoding, spelled)) {
+    return "the result has a letter that the file's encoding lacks; convert the file to UTF-8";
   }
-  if (charset_.is_guess && PassesForUtf8(spelled)) {
+  if (charset_.is_guess && charset_.encoding == kWindows1252 && PassesForUtf8(spelled)) {
     return "the result would later be taken for UTF-8; give --encoding windows-1252, both ways";
   }
   return {};

@@ -1,9 +1,11 @@
 #ifndef RIFFLE_CLIENT_TABLE_SYNTAX_H_
 #define RIFFLE_CLIENT_TABLE_SYNTAX_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,10 +14,11 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "absl/strings/numbers.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "client/table/table.h"
 #include "client/table/text.h"
+#include "core/document/json_scanner.h"
 
 // What CSV and JSON Lines have in common. A chunk is a run of whole records, in
 // UTF-8. A problem is a message that quotes no cell, and is empty if all is well.
@@ -38,6 +41,12 @@ struct Failure {
   std::string problem;
 };
 
+// What a record gives each of its values. Either may be empty.
+struct Settings {
+  std::string_view tweak;
+  std::string_view version;
+};
+
 // A part of a chunk that must not reach the output as it is.
 struct Slot {
   std::string_view source;
@@ -46,24 +55,26 @@ struct Slot {
   Position position;
   // If set, the slot can only be blanked.
   std::string_view problem;
-  // If so, it gets Options::new_key_version, and only `source` is set.
+  Settings settings;
+  // If so, it is where the record's key version is written, and has no cell.
   bool is_version = false;
   // Whether the cells of its CSV row that are not chosen equal their headers.
   bool is_in_headerlike_row = false;
-
-  bool IsToBeSent() const { return problem.empty() && !is_version; }
+  // If set, a failure shows that the record is not data, and ends the run with this problem.
+  std::string_view fatal_if_bad;
 };
 
 struct ParsedChunk {
-  // In the order of the text.
-  std::vector<Slot> slots;
+  // Takes each slot, in the order of the text. Its views must outlive the parse.
+  std::function<void(const Slot&)> add;
   // What ended the parse early. Blanking cannot get past it.
   std::optional<Failure> fatal;
+  // The first record that was read on trust, and the rest of a sentence about it.
+  std::optional<Failure> assumed;
   Position end;
   uint64_t rows = 0;
-  uint64_t empty = 0;
-  // Which of Syntax::sought() occur in the chunk.
-  std::vector<bool> found;
+  // For each of Syntax::sought().
+  std::vector<document::JsonScanner::Reach> reaches;
   bool has_upper_hex = false;
 
   // Keep holds text that slots point to, and the chunk lacks.
@@ -84,7 +95,8 @@ class Syntax {
   virtual void Parse(std::string_view chunk, ParsedChunk& out) const = 0;
 
   // Spell appends what stands for `result` in the slot, such that spelling the
-  // slot's value there later restores its source. It returns a problem.
+  // slot's value there later restores its source. It returns a problem. This, and the
+  // factories' checks of TokenTraits, are all that hold a result to its value's shape.
   virtual std::string_view Spell(const ParsedChunk& parsed, const Slot& slot,
                                  std::string_view result, std::string& out) const = 0;
 
@@ -98,27 +110,18 @@ class Syntax {
   virtual std::span<const std::string> sought() const { return {}; }
 };
 
-// SetTweakAndVersion gives a record's slots the contents of its tweak and version
-// columns, either of which may be empty.
-inline void SetTweakAndVersion(const Options& options, std::string_view tweak,
-                               std::string_view version, std::span<Slot> slots) {
-  uint32_t number = 0;
-  const bool is_bad = !version.empty() && (!absl::SimpleAtoi(version, &number) || number == 0);
-  for (Slot& slot : slots) {
-    if (!slot.problem.empty()) continue;
-    slot.cell.key_version = number;
-    if (is_bad) slot.problem = "the row's key version is not a whole number from 1 up";
-    if (options.tweak_column.empty() || !options.columns[slot.cell.column].takes_tweak) continue;
-    slot.cell.tweak = tweak;
-    if (tweak.empty()) slot.problem = "the row has no tweak";
-  }
+// IsNullWord returns whether `value` is a null where nothing else could be meant. Under a
+// profile that takes it, NULL could be a name, or a token.
+inline bool IsNullWord(std::string_view value) {
+  static constexpr std::string_view kWords[] = {"NULL", "null", "None", "NaN", "nan",
+                                                "NA",   "N/A",  "n/a",  "#N/A"};
+  return std::ranges::count(kWords, absl::StripAsciiWhitespace(value)) > 0;
 }
 
-// AddVersionSlot puts the slot for `source` in its place among `slots`.
-inline void AddVersionSlot(std::string_view source, std::vector<Slot>& slots) {
-  auto place = slots.end();
-  while (place != slots.begin() && place[-1].source.data() > source.data()) --place;
-  slots.insert(place, {.source = source, .is_version = true});
+// WithoutTextFormula returns the 007 of ="007", and any other text as it is.
+inline std::string_view WithoutTextFormula(std::string_view text) {
+  const bool is_formula = text.starts_with("=\"") && text.find('"', 2) == text.size() - 1;
+  return is_formula ? text.substr(2, text.size() - 3) : text;
 }
 
 // UnfitProfile is the refusal of a column whose results the file could not hold.

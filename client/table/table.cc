@@ -34,13 +34,13 @@ struct Chunk {
   std::optional<double> fraction_read;
 };
 
-absl::Status CheckEncoding(const Options& options, Charset charset) {
-  if (charset.encoding != Encoding::kWindows1252) return absl::OkStatus();
+absl::Status CheckEncoding(const Options& options, const Charset& charset) {
+  if (charset.encoding != kWindows1252) return absl::OkStatus();
   for (const Column& column : options.columns) {
     if (column.traits.keeps_windows_1252) continue;
     return UnfitProfile(column,
                         "the file is Windows-1252, which lacks letters that a result could have; "
-                        "save it as UTF-8");
+                        "convert it to UTF-8");
   }
   return absl::OkStatus();
 }
@@ -56,34 +56,57 @@ class Collector {
         input_name_(std::move(input_name)),
         output_(output),
         progress_(options.show_progress && !output.IsTerminal()),
-        found_(syntax.sought().size()),
+        reaches_(syntax.sought().size()),
         held_(std::move(top)) {}
 
+  // Assume records `what`, once, or refuses it under --strict.
+  absl::Status Assume(const std::string& what) {
+    if (options_.is_strict) return Refusal(input_name_, ": --strict does not assume ", what);
+    if (std::ranges::count(summary_.assumptions, what) == 0) summary_.assumptions.push_back(what);
+    return absl::OkStatus();
+  }
+
+  absl::Status Assume(const Charset& charset) {
+    if (!charset.is_guess || charset.IsUtf8()) return absl::OkStatus();
+    return Assume(absl::StrCat("that the encoding is ",
+                               charset.encoding == kWindows1252 ? "Windows-1252" : charset.encoding,
+                               " (see --encoding)"));
+  }
+
   absl::Status Add(const Chunk& chunk, const RewrittenChunk& rewritten) {
+    const ParsedChunk& parsed = rewritten.parsed;
+    RIFFLE_RETURN_IF_ERROR(Assume(chunk.charset));
     for (const Failure& failure : rewritten.blanked) {
       progress_.Erase();
       if (options_.on_blanked) options_.on_blanked(Describe(failure));
     }
     if (rewritten.fatal) return Refusal(Describe(*rewritten.fatal));
-    if (assumes_utf8_ && chunk.charset.encoding == Encoding::kWindows1252) {
+    if (parsed.assumed && !std::exchange(has_assumed_row_, true)) {
+      const std::string row = syntax_.Locate(position_ + parsed.assumed->position, kWholeRow);
+      RIFFLE_RETURN_IF_ERROR(Assume(absl::StrCat("that ", row, " ", parsed.assumed->problem)));
+    }
+    if (assumes_utf8_ && chunk.charset.encoding == kWindows1252) {
       return Refusal(input_name_,
                      ": the file turns out to be Windows-1252, after results were written as "
                      "UTF-8; give --encoding windows-1252");
     }
     assumes_utf8_ |= rewritten.assumes_utf8;
-    position_ = position_ + rewritten.end;
-    summary_.rows += rewritten.summary.rows;
+    position_ = position_ + parsed.end;
+    summary_.rows += parsed.rows;
     summary_.values += rewritten.summary.values;
     summary_.failures += rewritten.summary.failures;
-    summary_.empty += rewritten.summary.empty;
-    for (size_t i = 0; i < found_.size(); ++i) found_[i] = found_[i] || rewritten.found[i];
+    for (size_t i = 0; i < reaches_.size(); ++i) {
+      reaches_[i] = std::max(reaches_[i], parsed.reaches[i]);
+    }
     progress_.Update(summary_.rows, chunk.fraction_read);
     return Write(rewritten.bytes);
   }
 
   absl::StatusOr<Summary> Finish() {
-    if (summary_.rows > 0 && Missing() != nullptr) {
-      return NoMatch("; a path is keys joined by dots, and takes every element of an array");
+    for (size_t i = 0; i < reaches_.size() && summary_.rows > 0; ++i) {
+      // A path that only ever led to an empty list or a null can have missed nothing.
+      if (reaches_[i].bytes > 0 && !reaches_[i].has_other_keys) continue;
+      return NoMatch(i, "; a path is keys joined by dots, and takes every element of an array");
     }
     RIFFLE_RETURN_IF_ERROR(output_.Write(held_));
     RIFFLE_RETURN_IF_ERROR(output_.Finish());
@@ -93,23 +116,20 @@ class Collector {
  private:
   // A mistyped path leaves its field in the clear, and a stream cannot be taken back.
   absl::Status Write(std::string_view bytes) {
-    if (output_.is_stream() && Missing() != nullptr) {
+    for (size_t i = 0; i < reaches_.size() && output_.is_stream(); ++i) {
+      if (reaches_[i].bytes == SIZE_MAX) continue;
       held_ += bytes;
       if (held_.size() <= options_.max_record_bytes) return absl::OkStatus();
-      return NoMatch(absl::StrCat(" in the first ", position_.line,
-                                  " lines; if it comes later, write to a file with --output"));
+      return NoMatch(i, absl::StrCat(" in the first ", position_.line,
+                                     " lines; if it comes later, write to a file with --output"));
     }
     RIFFLE_RETURN_IF_ERROR(output_.Write(std::exchange(held_, {})));
     return output_.Write(bytes);
   }
 
-  const std::string* Missing() const {
-    const size_t index = std::find(found_.begin(), found_.end(), false) - found_.begin();
-    return index < found_.size() ? &syntax_.sought()[index] : nullptr;
-  }
-
-  absl::Status NoMatch(std::string_view detail) const {
-    return Refusal(input_name_, ": nothing matches the path ", Quoted(*Missing()), detail);
+  absl::Status NoMatch(size_t path, std::string_view detail) const {
+    return Refusal(input_name_, ": nothing matches the path ", Quoted(syntax_.sought()[path]),
+                   detail);
   }
 
   std::string Describe(const Failure& failure) const {
@@ -125,9 +145,10 @@ class Collector {
   ProgressBar progress_;
   Position position_;
   Summary summary_;
-  std::vector<bool> found_;
+  std::vector<document::JsonScanner::Reach> reaches_;
   std::string held_;
   bool assumes_utf8_ = false;
+  bool has_assumed_row_ = false;
 };
 
 // Each thread reads a chunk, rewrites it and waits for its turn to write it. Memory
@@ -243,16 +264,6 @@ class Pipeline {
   absl::Status status_;
 };
 
-// Also sets `header_size` to how much of `top` comes before the records.
-absl::StatusOr<std::unique_ptr<Syntax>> NewSyntax(const Options& options, std::string_view top,
-                                                  size_t& header_size) {
-  header_size = 0;
-  if (options.kind == Kind::kJsonLines) return NewJsonLinesSyntax(options, top);
-  RIFFLE_ASSIGN_OR_RETURN(CsvLayout layout, FindCsvLayout(top, top.size() < kTopBytes, options));
-  header_size = layout.body_offset;
-  return NewCsvSyntax(options, std::move(layout));
-}
-
 }  // namespace
 
 absl::StatusOr<Summary> TransformTable(const Options& options,
@@ -264,15 +275,28 @@ absl::StatusOr<Summary> TransformTable(const Options& options,
   if (options.threads > kMaxThreads) return Refusal("--threads is at most ", kMaxThreads);
   RIFFLE_ASSIGN_OR_RETURN(Input input, Input::Open(options));
   RIFFLE_ASSIGN_OR_RETURN(const std::string_view top, input.Peek(kTopBytes));
-  size_t header_size;
-  const absl::StatusOr<std::unique_ptr<Syntax>> syntax = NewSyntax(options, top, header_size);
+  absl::StatusOr<CsvLayout> layout = CsvLayout();
+  if (options.kind == Kind::kCsv) layout = FindCsvLayout(top, top.size() < kTopBytes, options);
+  RIFFLE_RETURN_IF_ERROR(WithContext(input.name(), layout.status()));
+  const absl::StatusOr<std::unique_ptr<Syntax>> syntax = options.kind == Kind::kCsv
+                                                             ? NewCsvSyntax(options, *layout)
+                                                             : NewJsonLinesSyntax(options, top);
   RIFFLE_RETURN_IF_ERROR(WithContext(input.name(), syntax.status()));
-  std::string header(top.substr(0, header_size));
-  Encode(input.charset().encoding.value_or(Encoding::kUtf8), header);
-  input.Skip(header_size);
+  std::string header(top.substr(0, layout->body_offset));
+  if (!input.charset().IsUtf8()) header = Encode(input.charset().encoding, header);
+  input.Skip(layout->body_offset);
 
   RIFFLE_ASSIGN_OR_RETURN(Output output, Output::Open(options, input));
   Collector collector(options, **syntax, input.name(), output, std::move(header));
+  RIFFLE_RETURN_IF_ERROR(collector.Assume(input.charset()));
+  for (const std::string& what : layout->assumptions) {
+    RIFFLE_RETURN_IF_ERROR(collector.Assume(what));
+  }
+  if (options.new_key_version != 0 && !options.are_all_tokens_chosen) {
+    RIFFLE_RETURN_IF_ERROR(
+        collector.Assume("that no other column holds tokens under the version column, which would "
+                         "now restore them wrongly (see --all-token-columns)"));
+  }
   RIFFLE_RETURN_IF_ERROR(
       Pipeline(options, **syntax, new_transformer, input, collector).Run(options.threads));
   return collector.Finish();

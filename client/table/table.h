@@ -63,7 +63,7 @@ using TransformerFactory = std::function<absl::StatusOr<std::unique_ptr<Transfor
 
 enum class Kind { kCsv, kJsonLines };
 enum class OnError { kStop, kBlank };
-enum class Encoding { kUtf8, kUtf16Le, kUtf16Be, kWindows1252 };
+enum class Dialect { kCsv, kPostgres, kMysql, kUnquoted };
 
 struct Options {
   Kind kind = Kind::kCsv;
@@ -80,14 +80,26 @@ struct Options {
   std::string version_column;
   // Unless 0, written into the version column. Set it to retokenize.
   uint32_t new_key_version = 0;
+  // Whether the user vouches that no other column holds tokens that the version describes.
+  bool are_all_tokens_chosen = false;
+  // Unless 0, used and written where the version column is empty. Set it to tokenize.
+  uint32_t default_key_version = 0;
+  // Whether a line of JSON with values and no version field is bad.
+  bool needs_version_field = false;
+  // Values that stay as they are under any profile.
+  std::vector<std::string> nulls;
   OnError on_error = OnError::kStop;
   // Told the row, column and reason of each value that was blanked, in the order
   // of the file and by one thread at a time.
   std::function<void(std::string_view message)> on_blanked;
 
-  // Both are found from the file unless they are set.
+  // Whether anything that Summary::assumptions would list is an error instead.
+  bool is_strict = false;
+  // Both are found from the file unless they are set. `encoding` is from ParseEncoding.
   std::optional<char> delimiter;
-  std::optional<Encoding> encoding;
+  std::string encoding;
+  // If unset, it is CSV, and a file that another dialect would split otherwise is refused.
+  std::optional<Dialect> dialect;
   // For a CSV file that is refused because plaintext might slip through: how many
   // rows at the top to copy unchecked (--title-rows), and whether a quoted cell
   // may hold lines that look like rows (--trust-quotes).
@@ -108,7 +120,8 @@ struct Summary {
   uint64_t rows = 0;      // Not counting titles, headers and empty lines.
   uint64_t values = 0;    // Transformed.
   uint64_t failures = 0;  // Blanked.
-  uint64_t empty = 0;     // Empty, null or absent, and left so.
+  // What was taken on trust, each kind once, as in "that row 1 is a title".
+  std::vector<std::string> assumptions;
 };
 
 // TransformTable streams the input to the output, in order. If it fails, an
@@ -120,8 +133,8 @@ absl::StatusOr<Summary> TransformTable(const Options& options,
 // ParseDelimiter reads a --delimiter: one character, or a name such as "tab".
 absl::StatusOr<char> ParseDelimiter(std::string_view text);
 
-// ParseEncoding reads an --encoding: utf-8, utf-16le, utf-16be or windows-1252.
-absl::StatusOr<Encoding> ParseEncoding(std::string_view text);
+// ParseEncoding reads an --encoding: any that ICU can restore exactly.
+absl::StatusOr<std::string> ParseEncoding(std::string_view text);
 
 }  // namespace riffle::table
 

@@ -63,14 +63,14 @@ TEST(DecoderTest, AgreesWithIconvHoweverTheBytesArrive) {
                                    {"WINDOWS-1252", "a,é,€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸÿ"}}) {
     const std::string bytes = Convert(text, name);
     for (size_t step = 1; step <= bytes.size(); ++step) {
-      ASSERT_OK_AND_ASSIGN(Decoder decoder, Decoder::Create(bytes, std::nullopt));
+      ASSERT_OK_AND_ASSIGN(Decoder decoder, Decoder::Create(bytes, ""));
       std::string decoded;
       for (size_t at = 0; at < bytes.size(); at += step) {
         ASSERT_OK(decoder.Decode(bytes.substr(at, step), /*is_last=*/false, decoded));
       }
       ASSERT_OK(decoder.Decode("", /*is_last=*/true, decoded));
       ASSERT_EQ(decoded, text);
-      ASSERT_THAT(ParseEncoding(name), IsOkAndHolds(*decoder.charset().encoding));
+      ASSERT_THAT(ParseEncoding(name), IsOkAndHolds(decoder.charset().encoding));
     }
   }
 }
@@ -81,13 +81,53 @@ TEST(DecoderTest, EncodeUndoesItOnAnyBytes) {
   while (bytes.size() < 20'000) {
     bytes.push_back(random() % 2 ? 0xD8 + random() % 8 : random());
   }
-  for (const Encoding encoding : {Encoding::kUtf16Le, Encoding::kUtf16Be, Encoding::kWindows1252}) {
+  bytes += "abcd";
+  for (const char* name : {"utf-16le", "utf-16be", "cp1252", "windows-1253"}) {
+    ASSERT_OK_AND_ASSIGN(const std::string encoding, ParseEncoding(name));
     ASSERT_OK_AND_ASSIGN(Decoder decoder, Decoder::Create(bytes, encoding));
     std::string text;
-    ASSERT_OK(decoder.Decode(bytes, /*is_last=*/true, text));
-    Encode(encoding, text);
-    EXPECT_EQ(text, bytes);
+    for (size_t at = 0, size; at < bytes.size(); at += size) {
+      size = 1 + random() % 9;
+      ASSERT_OK(decoder.Decode(bytes.substr(at, size), at + size >= bytes.size(), text)) << name;
+    }
+    EXPECT_TRUE(Encode(encoding, text) == bytes) << name;
   }
+}
+
+TEST_F(TableTest, ReadsAnyEncodingThatComesBack) {
+  // In the first two, the second byte of ソ or 癨 is a backslash.
+  for (const auto& [name, other] : {std::pair{"SHIFT_JIS", "ソ"},
+                                    {"GB18030", "癨😀"},
+                                    {"EUC-KR", "한"},
+                                    {"KOI8-R", "ю"},
+                                    {"UTF-32LE", "😀"}}) {
+    options.encoding = ParseEncoding(name).value();
+    options.dialect = Dialect::kMysql;
+    ExpectRoundTrip(Convert(absl::StrCat("x\tssn\n", other, "\tЖ1\n"), name),
+                    Convert(absl::StrCat("x\tssn\n", other, "\tа6\n"), name));
+  }
+  options.encoding = ParseEncoding("shift_jis").value();
+  EXPECT_THAT(Transform("ssn\n1\n\xED\x40\n"), Refused("spells in two ways"));
+  EXPECT_THAT(Transform("ssn\n1\x81\n"), Refused("damaged character"));
+  // ICU would drop a soft hyphen without a word.
+  for (const char* result : {"é", "a\u00AD"}) {
+    MakeResult(result);
+    EXPECT_THAT(Transform("ssn\n1\n"), Refused("convert the file to UTF-8"));
+  }
+}
+
+TEST_F(TableTest, ReportsAGuessedEncodingOrRefusesIt) {
+  for (const auto& [input, name] : {std::pair{"ssn\n\xE9\n"s, "Windows-1252"},
+                                    {"ssn,\xE9\n"s, "Windows-1252"},
+                                    {Convert(kPlain, "UTF-16BE"), "UTF-16BE"}}) {
+    options.is_strict = false;
+    ASSERT_OK(Transform(input));
+    EXPECT_THAT(summary.assumptions, testing::ElementsAre(HasSubstr(name)));
+    options.is_strict = true;
+    EXPECT_THAT(Transform(input), Refused("--encoding"));
+  }
+  EXPECT_OK(Transform("ssn\né\n"));
+  EXPECT_OK(Transform(Convert("\uFEFFssn\né\n", "UTF-16LE")));
 }
 
 TEST_F(TableTest, NamesFilesThatAreNotText) {
@@ -108,23 +148,23 @@ TEST_F(TableTest, FindsWindows1252Late) {
   MakeResult("é");
   const std::string input = "id,ssn\n1,e\n" + top + "\xE9,\n";
   EXPECT_THAT(Transform(input).status(), Refused("turns out to be Windows-1252"));
-  options.encoding = Encoding::kWindows1252;
+  options.encoding = kWindows1252;
   EXPECT_TRUE(Transform(input).value().starts_with("id,ssn\n1,\xE9\n"));
 
-  options.encoding.reset();
+  options.encoding.clear();
   options.columns[0].traits.keeps_windows_1252 = false;
-  EXPECT_THAT(Transform(top + "\xE9,\n").status(), Unfit("save it as UTF-8"));
+  EXPECT_THAT(Transform(top + "\xE9,\n").status(), Unfit("convert it to UTF-8"));
 }
 
 TEST_F(TableTest, DoesNotGuessBetweenEncodings) {
   ExpectRoundTrip("id,ssn\né,1\n\xE9,é\n", "id,ssn\né,6\n\xE9,ñ\n");
-  EXPECT_THAT(Transform("id,ssn\né,\xE9\n"), Refused("give --encoding windows-1252"));
+  EXPECT_THAT(Transform("id,ssn\né,\xE9\n"), Refused("give --encoding"));
   EXPECT_THAT(Transform("id,ssn\n\xE9,é\n"), Refused("reads as UTF-8"));
   MakeResult("Ж");
-  EXPECT_THAT(Transform("ssn\n\xE9\n"), Refused("a letter that Windows-1252 lacks"));
+  EXPECT_THAT(Transform("ssn\n\xE9\n"), Refused("a letter that the file's encoding lacks"));
   MakeResult("Éš");
   EXPECT_THAT(Transform("ssn\n\xE9\n"), Refused("would later be taken for UTF-8"));
-  options.encoding = Encoding::kWindows1252;
+  options.encoding = kWindows1252;
   EXPECT_THAT(Transform("ssn\n\xE9\n"), IsOkAndHolds("ssn\n\xC9\x9A\n"));
   EXPECT_THAT(Transform("\xEF\xBB\xBFssn\n"), Refused("contradicts --encoding"));
 }
@@ -140,7 +180,7 @@ TEST_F(TableTest, KeepsOrderAndReportsTheFirstErrorOnManyThreads) {
   for (const size_t chunk_bytes : {300, 1 << 20}) {
     options.chunk_bytes = chunk_bytes;
     EXPECT_TRUE(Transform(plain).value() == tokens);
-    EXPECT_THAT(summary, FieldsAre(30'000, 30'000, 0, 0));
+    EXPECT_THAT(summary, FieldsAre(30'000, 30'000, 0, testing::IsEmpty()));
     EXPECT_THAT(Transform(plain + Repeat("!\n", 2000)).status(), Refused("row 30002,"));
     EXPECT_TRUE(tokens.starts_with(written));
   }
@@ -150,6 +190,10 @@ TEST_F(TableTest, BoundsBatchesAndRecords) {
   options.chunk_bytes = 4 << 20;
   EXPECT_OK(Transform("ssn\n" + Repeat(Repeat("1", 800'000) + "\n", 3)));
   EXPECT_THAT(Transform("ssn\n" + Repeat("1", 1'100'000)).status(), Refused("longer than 1 MiB"));
+  EXPECT_THAT(Transform(Repeat("x", 8 << 20) + ",ssn\n1,2\n").status(),
+              Refused("row 1 is too long"));
+  EXPECT_THAT(Transform("ssn\n" + Repeat(",", 2 << 20) + "1\n").status(),
+              Refused("a million cells"));
   options.chunk_bytes = 100;
   options.max_record_bytes = 1000;
   EXPECT_OK(Transform("ssn\n1\n" + Repeat("1", 999) + "\n2\n"));
@@ -274,7 +318,11 @@ TEST(FlagTest, ParsesDelimitersAndEncodings) {
   for (const char* text : {"", "\"", " ", "a", ";;"}) {
     EXPECT_THAT(ParseDelimiter(text), Refused("cannot be a delimiter"));
   }
-  EXPECT_THAT(ParseEncoding("ebcdic"), Refused("choose utf-8"));
+  EXPECT_THAT(ParseEncoding("ebcdic"), Refused("unknown encoding"));
+  EXPECT_THAT(ParseEncoding("CP_1252"), IsOkAndHolds(kWindows1252));
+  for (const char* name : {"utf-16", "utf-7", "iso-2022-jp", "ibm-930"}) {
+    EXPECT_THAT(ParseEncoding(name), Refused("could not be restored"));
+  }
 }
 
 }  // namespace

@@ -50,12 +50,12 @@ Outcome Mirror(const Cell& cell) {
   constexpr std::u32string_view kPairs = U"éñÉØЖа😀𝄞";
   Outcome outcome{true, ""};
   for (std::string_view rest = cell.value; !rest.empty();) {
-    char32_t c = TakeCodePoint(rest);
+    char32_t c = document::TakeCodePoint(rest);
     if (c >= '0' && c <= '9') c = '0' + (c - '0' + 5) % 10;
     if (c >= 'a' && c <= 'z') c = 'a' + (c - 'a' + 13) % 26;
     if (c >= 'A' && c <= 'Z') c = 'A' + (c - 'A' + 13) % 26;
     if (const size_t index = kPairs.find(c); index != kNotFound) c = kPairs[index ^ 1];
-    AppendUtf8(c, outcome.text);
+    document::AppendUtf8(c, outcome.text);
   }
   return outcome;
 }
@@ -118,7 +118,7 @@ void TableTest::ExpectRoundTrip(std::string_view plain, std::string_view tokens)
 
 std::string Convert(std::string_view text, const char* encoding) {
   std::string from(text);
-  std::string to(2 * text.size(), '\0');
+  std::string to(4 * text.size(), '\0');
   char* next_from = from.data();
   char* next_to = to.data();
   size_t from_left = from.size();

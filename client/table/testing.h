@@ -47,7 +47,7 @@ class TableTest : public testing::Test {
   std::vector<std::string> messages;
 };
 
-// Convert is iconv from UTF-8, as a check on the library's own encoders.
+// Convert is iconv from UTF-8, as a check on ICU.
 std::string Convert(std::string_view text, const char* encoding);
 
 }  // namespace riffle::table

@@ -3,30 +3,12 @@
 
 #include "core/document/text.h"
 
-// The words for text that this package shares with core/document.
 namespace riffle::table {
 
-using document::AppendLowercase;
-using document::AppendUtf8;
-using document::AsciiPrefix;
-using document::CutAfterLineBreak;
-using document::FindControlOr;
-using document::FindLineBreak;
-using document::HighSurrogate;
-using document::IsAscii;
-using document::IsBlank;
-using document::IsHighSurrogate;
-using document::IsLowSurrogate;
-using document::JoinSurrogates;
-using document::kByteOrderMark;
-using document::kNotFound;
-using document::kNotUtf8;
-using document::LowSurrogate;
-using document::Printable;
-using document::Quoted;
-using document::Refusal;
-using document::SkipLineBreak;
-using document::TakeCodePoint;
+using document::AppendLowercase, document::AsciiPrefix, document::CutAfterLineBreak,
+    document::FindControlOr, document::FindLineBreak, document::IsAscii, document::IsBlank,
+    document::kByteOrderMark, document::kNotFound, document::Printable, document::Quoted,
+    document::Refusal, document::SkipLineBreak;
 
 }  // namespace riffle::table
 

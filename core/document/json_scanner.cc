@@ -27,12 +27,6 @@ bool TakeDigits(std::string_view& text) {
   return text.size() < size;
 }
 
-bool HoldsJson(std::string_view spelling) {
-  const std::string text = Unescape(spelling);
-  const size_t first = text.find_first_not_of("[ \t\r\n");
-  return first != kNotFound && text[first] == '{';
-}
-
 }  // namespace
 
 absl::StatusOr<std::string> ParseJsonPath(std::string_view path) {
@@ -73,11 +67,11 @@ inline bool JsonScanner::Take(char c) {
   return true;
 }
 
-std::string JsonScanner::Scan(std::string_view line) {
+std::string JsonScanner::Scan(std::string_view line, Visitor visit) {
   line_ = line;
   at_ = 0;
   keys_.clear();
-  matches_.clear();
+  visit_ = &visit;
   if (!ScanValue({Place::kOnTheWay}, 0)) return problem_;
   if (IsBlank(line_.substr(at_))) return {};
   Fail("text follows the value");
@@ -96,12 +90,12 @@ bool JsonScanner::ScanValue(Place place, int depth) {
   if (place.relation == Place::kElsewhere) return true;
   const std::string_view source = line_.substr(start, at_ - start);
   if (place.relation == Place::kAtPath) {
-    matches_.push_back({place.path, type, source});
+    (*visit_)({place.path, type, source});
   } else if (keys_.empty() && type != Type::kObject && type != Type::kNull) {
     at_ = start;
     return Fail("expected an object");
-  } else if (type == Type::kString && HoldsJson(source.substr(1, source.size() - 2))) {
-    matches_.push_back({place.path, Type::kEmbeddedJson, source});
+  } else if (type == Type::kString || type == Type::kNumber) {
+    (*visit_)({place.path, type, source, /*is_in_the_way=*/true});
   }
   return true;
 }
@@ -118,6 +112,7 @@ bool JsonScanner::ScanArray(Place place, int depth) {
 bool JsonScanner::ScanObject(Place place, int depth) {
   ++at_;
   if (Take('}')) return true;
+  if (place.relation == Place::kOnTheWay) Arrive(/*has_keys=*/true);
   const size_t keys_size = keys_.size();
   do {
     if (Peek() != '"') return Fail("expected a key in double quotes");
@@ -200,17 +195,20 @@ JsonScanner::Place JsonScanner::Enter(std::string_view key_spelling) {
   } else {
     AppendKey(Unescape(key_spelling), keys_);
   }
-  for (size_t i = 0; i < paths_.size(); ++i) {
+  return Arrive(/*has_keys=*/false);
+}
+
+JsonScanner::Place JsonScanner::Arrive(bool has_keys) {
+  Place place = {Place::kElsewhere};
+  for (size_t i = paths_.size(); i-- > 0;) {
     const std::string& path = paths_[i];
-    if (path.size() == keys_.size() && path == keys_) {
-      seen_[i] = true;
-      return {Place::kAtPath, i};
-    }
-    if (path.size() > keys_.size() && path[keys_.size()] == '.' && path.starts_with(keys_)) {
-      return {Place::kOnTheWay, i};
-    }
+    if (!path.starts_with(keys_)) continue;
+    const bool is_whole = path.size() == keys_.size();
+    if (!is_whole && path[keys_.size()] != '.') continue;
+    place = {is_whole ? Place::kAtPath : Place::kOnTheWay, i};
+    reaches_[i] = std::max(reaches_[i], {is_whole ? SIZE_MAX : keys_.size(), has_keys});
   }
-  return {Place::kElsewhere};
+  return place;
 }
 
 }  // namespace riffle::document

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 
 namespace riffle::document {
@@ -21,34 +22,38 @@ bool IsJsonNumber(std::string_view text);
 // parsers either lose those bytes or skip the checks, and refuse long integers.
 class JsonScanner {
  public:
-  enum class Type {
-    kNull,
-    kBoolean,
-    kNumber,
-    kString,
-    kObject,
-    // A string with JSON in it, where the path needs an object.
-    kEmbeddedJson,
-  };
+  enum class Type { kNull, kBoolean, kNumber, kString, kObject };
 
   struct Match {
     size_t path;
     Type type;
     // A string's quotes included.
     std::string_view source;
+    // If so, it is a string or number that stands where the path needs an object.
+    bool is_in_the_way = false;
+  };
+  using Visitor = absl::FunctionRef<void(const Match&)>;
+
+  // The furthest that the lines have gone along a path. Reaches merge by std::max.
+  struct Reach {
+    auto operator<=>(const Reach&) const = default;
+
+    // How much of the path has matched: SIZE_MAX for all of it.
+    size_t bytes = 0;
+    // Whether other keys stood there, as they do if the path is mistyped.
+    bool has_other_keys = false;
   };
 
   // No path may be another, or lead through it. `paths` must outlive the scanner.
-  explicit JsonScanner(std::span<const std::string> paths) : paths_(paths), seen_(paths.size()) {}
+  explicit JsonScanner(std::span<const std::string> paths)
+      : paths_(paths), reaches_(paths.size()) {}
 
-  // Scan returns why `line` is not JSON that holds objects, or nothing.
-  std::string Scan(std::string_view line);
+  // Scan returns why `line` is not JSON that holds objects, or nothing. It visits the values
+  // in order as it goes. An array stands for each of its elements, and a repeated key
+  // matches each time.
+  std::string Scan(std::string_view line, Visitor visit);
 
-  // The last line's values, in order. An array stands for each of its elements, and
-  // a repeated key matches each time.
-  std::span<const Match> matches() const { return matches_; }
-  // Which paths have occurred in any line, even if as an empty array.
-  const std::vector<bool>& seen() const { return seen_; }
+  const std::vector<Reach>& reaches() const { return reaches_; }
 
  private:
   // How the keys around a value relate to the paths.
@@ -66,13 +71,15 @@ class JsonScanner {
   bool Fail(std::string_view what);
 
   Place Enter(std::string_view key_spelling);
+  // Arrive records that `keys_` was reached, and returns how it relates to the paths.
+  Place Arrive(bool has_keys);
   // Peek skips white space, and returns the next byte or 0.
   char Peek();
   bool Take(char c);
 
   std::span<const std::string> paths_;
-  std::vector<bool> seen_;
-  std::vector<Match> matches_;
+  std::vector<Reach> reaches_;
+  const Visitor* visit_ = nullptr;
   std::string_view line_;
   size_t at_ = 0;
   std::string keys_;  // In the form of a path.

@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "core/document/text.h"
+#include "unicode/utf16.h"
 
 namespace riffle::document {
 namespace {
@@ -40,9 +41,8 @@ Character TakeCharacter(std::string_view& spelling) {
   } else {
     code = HexEscapeAt(spelling);
     spelling.remove_prefix(kHexEscapeSize);
-    if (IsHighSurrogate(code) && spelling.starts_with("\\u") &&
-        IsLowSurrogate(HexEscapeAt(spelling))) {
-      code = JoinSurrogates(code, HexEscapeAt(spelling));
+    if (U16_IS_LEAD(code) && spelling.starts_with("\\u") && U16_IS_TRAIL(HexEscapeAt(spelling))) {
+      code = U16_GET_SUPPLEMENTARY(code, HexEscapeAt(spelling));
       spelling.remove_prefix(kHexEscapeSize);
     }
   }
@@ -57,8 +57,8 @@ void AppendHexEscape(char32_t code, bool upper_hex, std::string& out) {
     out += "\\u";
     for (int shift = 12; shift >= 0; shift -= 4) out += digits[unit >> shift & 15];
   };
-  if (code > 0xFFFF) append_unit(HighSurrogate(code));
-  append_unit(code > 0xFFFF ? LowSurrogate(code) : code);
+  if (code > 0xFFFF) append_unit(U16_LEAD(code));
+  append_unit(code > 0xFFFF ? U16_TRAIL(code) : code);
 }
 
 void AppendPlainest(char32_t code, bool upper_hex, std::string& out) {
@@ -72,6 +72,7 @@ void AppendPlainest(char32_t code, bool upper_hex, std::string& out) {
 }
 
 std::string Imitate(std::string_view model, std::string_view text, bool upper_hex) {
+  upper_hex = HasUpperHex(model).value_or(upper_hex);
   std::vector<Character> originals;
   // Punctuation can move, as in a date with no leading zeros.
   std::array<std::string_view, 0x80> punctuation;
@@ -127,16 +128,18 @@ std::optional<bool> HasUpperHex(std::string_view json) {
   return std::nullopt;
 }
 
-bool SpellLike(std::string_view model, std::string_view text, bool upper_hex, std::string& out) {
+Fidelity SpellLike(std::string_view model, std::string_view text, bool upper_hex,
+                   std::string& out) {
   if (model.find('\\') == kNotFound && FindControlOr(text, 0, '"', '\\') == text.size()) {
     out += text;
-    return true;
+    return Fidelity::kExact;
   }
-  upper_hex = HasUpperHex(model).value_or(upper_hex);
   const std::string spelling = Imitate(model, text, upper_hex);
   out += spelling;
+  const std::string restored = Imitate(spelling, Unescape(model), upper_hex);
+  if (restored == model) return Fidelity::kExact;
   // The two have the same text, so only hex letters can differ in case.
-  return absl::EqualsIgnoreCase(Imitate(spelling, Unescape(model), upper_hex), model);
+  return absl::EqualsIgnoreCase(restored, model) ? Fidelity::kOtherCase : Fidelity::kLost;
 }
 
 }  // namespace riffle::document

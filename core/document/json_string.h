@@ -15,10 +15,12 @@ std::string Unescape(std::string_view spelling);
 // HasUpperHex returns the case of the first hex letter in any \u escape of `json`.
 std::optional<bool> HasUpperHex(std::string_view json);
 
+enum class Fidelity { kExact, kOtherCase, kLost };
+
 // SpellLike appends a spelling of UTF-8 `text` with the escapes of `model`. It returns
-// false if the model's text, spelled like the result, would not give the model again.
+// how well the model's text, spelled like the result, would give the model again.
 // Hex letters take their case from the model, or else from `upper_hex`.
-bool SpellLike(std::string_view model, std::string_view text, bool upper_hex, std::string& out);
+Fidelity SpellLike(std::string_view model, std::string_view text, bool upper_hex, std::string& out);
 
 }  // namespace riffle::document
 

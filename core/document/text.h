@@ -10,27 +10,32 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "unicode/utf8.h"
 
 // Small operations on UTF-8 text that may be damaged, and the messages that quote it.
 namespace riffle::document {
 
 inline constexpr size_t kNotFound = std::string_view::npos;
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-inline constexpr char32_t kNotUtf8 = 0xFFFFFFFF;
-
-inline bool IsHighSurrogate(char32_t c) { return c >= 0xD800 && c < 0xDC00; }
-inline bool IsLowSurrogate(char32_t c) { return c >= 0xDC00 && c < 0xE000; }
-inline char32_t HighSurrogate(char32_t c) { return 0xD800 + ((c - 0x10000) >> 10); }
-inline char32_t LowSurrogate(char32_t c) { return 0xDC00 + (c & 0x3FF); }
-inline char32_t JoinSurrogates(char32_t high, char32_t low) {
-  return 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00);
-}
+inline constexpr char32_t kNotUtf8 = U_SENTINEL;
 
 // TakeCodePoint removes the first character of `text`, which is not empty. At a
-// malformed sequence it removes one byte and returns kNotUtf8. Like AppendUtf8,
-// it allows a lone surrogate, so that damaged UTF-16 can be copied.
-char32_t TakeCodePoint(std::string_view& text);
-void AppendUtf8(char32_t c, std::string& out);
+// malformed sequence it removes that, and returns kNotUtf8.
+inline char32_t TakeCodePoint(std::string_view& text) {
+  size_t size = 0;
+  UChar32 c;
+  U8_NEXT(text, size, text.size(), c);
+  text.remove_prefix(size);
+  return c;
+}
+
+// AppendUtf8 gives a lone surrogate three bytes that are not valid UTF-8.
+inline void AppendUtf8(char32_t c, std::string& out) {
+  char bytes[U8_MAX_LENGTH];
+  size_t size = 0;
+  U8_APPEND_UNSAFE(bytes, size, c);
+  out.append(bytes, size);
+}
 
 // AsciiPrefix returns how many bytes at the start of `text` are ASCII.
 size_t AsciiPrefix(std::string_view text);
@@ -83,7 +88,7 @@ inline size_t CutAfterLineBreak(std::string_view text, size_t at) {
   return SkipLineBreak(text, at);
 }
 
-// AppendLowercase lowers the letters of ASCII, Latin-1, Greek and Cyrillic.
+// AppendLowercase lowers each letter by itself, and copies damaged characters.
 void AppendLowercase(std::string_view text, std::string& out);
 
 // Printable escapes whatever could disturb a terminal or forge a line of a log.

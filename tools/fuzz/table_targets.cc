@@ -64,9 +64,10 @@ Options ReadOptions(table::Kind kind, std::string_view line) {
     if (name == "blank") options.on_error = table::OnError::kBlank;
     if (name == "trust") options.trust_quotes = true;
     if (name == "delimiter") options.delimiter = table::ParseDelimiter(text).value_or(',');
-    if (name == "encoding") {
-      options.encoding = table::ParseEncoding(text).value_or(table::Encoding::kUtf8);
-    }
+    if (name == "encoding") options.encoding = table::ParseEncoding(text).value_or("");
+    if (name == "dialect" && is_number) options.dialect = static_cast<table::Dialect>(number % 4);
+    if (name == "null") options.nulls.emplace_back(text);
+    if (name == "strict") options.is_strict = true;
   }
   return options;
 }
@@ -95,12 +96,17 @@ void CheckTable(table::Kind kind, std::string_view input) {
   Options in_pieces = options;
   in_pieces.chunk_bytes = 1 + input.size() % 37;
   const absl::StatusOr<Run> pieces = Transform(in_pieces, input);
-  CHECK_EQ(pieces.status(), there.status());
+  // Under --strict, a chunk's failure is reported before an assumption that it made earlier.
+  CHECK(options.is_strict ? pieces.ok() == there.ok() : pieces.status() == there.status())
+      << pieces.status() << " and " << there.status();
   if (!there.ok()) return;
   CHECK_EQ(pieces->output, there->output);
+  CHECK(pieces->summary.assumptions == there->summary.assumptions);
 
   if (there->summary.failures > 0 || options.new_key_version != 0) return;
-  const absl::StatusOr<Run> back = Transform(options, there->output);
+  Options backwards = options;
+  backwards.output_is_plaintext = true;
+  const absl::StatusOr<Run> back = Transform(backwards, there->output);
   CHECK_OK(back.status()) << absl::CHexEscape(there->output);
   // A token cannot always show the case of its value's \u escapes.
   const bool may_lose_case = kind == table::Kind::kJsonLines && absl::StrContains(input, '\\');

@@ -1,5 +1,6 @@
 # The libraries of build.yml, built for ARM. After an edit, run `./dev lock aarch64`.
 dependencies:
+  - icu=78.3
   - libabseil=20260107.1
   - libcurl=8.23.0
   - libgrpc=1.78.0

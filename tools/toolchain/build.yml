@@ -6,6 +6,7 @@ dependencies:
   - grpcurl=1.9.3
   - gtest=1.18.0
   - gxx_linux-64=14.4.0
+  - icu=78.3
   - libabseil=20260107.1
   - libcurl=8.23.0
   - libgrpc=1.78.1
