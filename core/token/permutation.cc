@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/aes/slowness.h"
+#include "core/base/dit.h"
 #include "core/base/status_macros.h"
 #include "core/cache/ladder.h"
 #include "core/fastprp/constant_time/constant_time_prp.h"
@@ -86,6 +87,7 @@ absl::Status Permuter::Apply(const Permutation& permutation, std::span<uint64_t>
                              Progress& progress, Allowance& allowance) {
   if (progress.done == ranks.size()) return absl::OkStatus();
   const bool constant_time = permutation.constant_time;
+  const ct::DitScope dit(constant_time);
   RIFFLE_RETURN_IF_ERROR(allowance.Spend(kKeySetUpNs * AesSlowness()));
   if (permutation.engine != Engine::kFastPrp) {
     RIFFLE_RETURN_IF_ERROR(allowance.Spend(

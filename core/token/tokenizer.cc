@@ -5,6 +5,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "core/base/dit.h"
 #include "core/base/status_macros.h"
 #include "core/token/date_shift.h"
 #include "core/token/sealing.h"
@@ -86,6 +87,7 @@ absl::Status Tokenizer::Start(size_t index, Allowance& allowance) {
   TokenInput& input = inputs_[index];
   TokenOutput& output = outputs_[index];
   const Profile& profile = *input.profile;
+  const ct::DitScope dit(IsConstantTime(input));
   output.error = CheckInput(input, direction_, IsConstantTime(input));
   const size_t bytes = output.error.has_value() ? 0 : input.value.size();
   RIFFLE_RETURN_IF_ERROR(allowance.Spend(profile.format().CostNs(static_cast<double>(bytes))));
@@ -253,6 +255,7 @@ Tokenizer::Group& Tokenizer::GroupFor(const TokenInput& input, const Ranked& ran
 
 absl::Status Tokenizer::Finish(Group& group, Allowance& allowance) {
   const TokenInput& first = inputs_[group.indexes.front()];
+  const ct::DitScope dit(IsConstantTime(first));
   RIFFLE_RETURN_IF_ERROR(
       permuter_.Apply(first.profile->PermutationFor(*first.key, group.ranked.domain, group.tweak,
                                                     IsConstantTime(first)),
