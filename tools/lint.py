@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tools import clang_tidy
+from tools import clang_tidy, includes
 
 # `./dev test-clients` checks their types, with their dependencies installed.
 CLIENTS = ("client/python/", "examples/")
@@ -79,6 +79,8 @@ def main() -> int:
         name: subprocess.run(command, check=False).returncode == 0
         for name, command in commands(files, options.fix).items()
     }
+    if any(name.endswith((".cc", ".h", ".bazel")) for name in files):
+        results["includes"] = includes.check(files)
     # The examples are in a workspace of their own.
     units = [name for name in files if name.endswith(".cc") and not name.startswith("examples/")]
     if units and not options.no_tidy:
