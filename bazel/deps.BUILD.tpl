@@ -49,6 +49,12 @@ cc_library(
 )
 
 cc_library(
+    name = "ssl",
+    linkopts = ["-lssl"],
+    deps = [":crypto"],
+)
+
+cc_library(
     name = "yaml",
     linkopts = ["-lyaml-cpp"],
 )

@@ -1,5 +1,7 @@
 #include "server/daemon.h"
 
+#include <sys/resource.h>
+
 #include <atomic>
 #include <chrono>
 #include <csignal>
@@ -10,14 +12,17 @@
 #include <vector>
 
 #include "absl/log/log.h"
+#include "absl/strings/str_cat.h"
 #include "core/aes/backend.h"
 #include "core/base/status_macros.h"
 #include "core/base/version.h"
+#include "grpc/grpc.h"
 #include "server/grpc/listener.h"
 #include "server/grpc/poller.h"
 #include "server/handlers/self_test.h"
 #include "server/pipeline/pipeline.h"
 #include "server/telemetry/audit_log.h"
+#include "server/telemetry/log.h"
 #include "server/telemetry/metrics.h"
 
 namespace riffle::server {
@@ -77,6 +82,7 @@ class Daemon {
 
   absl::Status Start() {
     RIFFLE_RETURN_IF_ERROR(StartObservers());
+    pipeline_->guard().Start();
     for (const ListenerSettings& settings : settings_.listeners) {
       RIFFLE_RETURN_IF_ERROR(Listen(settings, Listener::Serves::kEverything));
     }
@@ -90,8 +96,11 @@ class Daemon {
 
   void Poll(bool is_forced) {
     if (is_forced && audit_log_ != nullptr) audit_log_->Reopen();
+    const auto check_room = [this, before = pipeline_->ResidentBytes()] {
+      return pipeline_->CheckRoomForSnapshot(before);
+    };
     if (Snapshot::Pointer next =
-            reloader_.Reload(*pipeline_->snapshot(), is_forced, pipeline_->Now())) {
+            reloader_.Reload(*pipeline_->snapshot(), is_forced, pipeline_->Now(), check_room)) {
       pipeline_->SetSnapshot(std::move(next));
       Warm();
       LOG(INFO) << "reloaded";
@@ -100,7 +109,7 @@ class Daemon {
     pipeline_->Tick();
   }
 
-  void Drain() {
+  absl::Status Drain() {
     LOG(INFO) << "draining";
     pipeline_->Advance(Phase::kStopping);
     std::this_thread::sleep_for(settings_.shutdown_delay);
@@ -119,6 +128,9 @@ class Daemon {
     }
     // A cancelled call would still wait for the build that it began.
     pipeline_->caches().store().Close();
+    stops.clear();
+    listeners_.clear();
+    return audit_log_ == nullptr ? absl::OkStatus() : audit_log_->Flush();
   }
 
  private:
@@ -139,7 +151,13 @@ class Daemon {
           [this] { return reloader_.failures(); }},
          {"riffle_config_last_reload_successful", "0 while the files differ from what is served.",
           [this] { return reloader_.is_up_to_date(); }},
-         {"riffle_audit_failures_total", "Writes to the audit log that failed.",
+         {"riffle_lock_file_active", "1 if a lock file keeps a restart from changing tokens.",
+          [this] { return reloader_.has_lock(); }},
+         {"riffle_call_memory_bytes", "Memory that calls, streams and unsent replies have claimed.",
+          [this] { return pipeline_->memory().used(); }},
+         {"riffle_call_memory_budget_bytes", "Memory that they may claim.",
+          [this] { return pipeline_->memory().plan().all_calls; }},
+         {"riffle_audit_failures_total", "Writes to the audit log that failed, and lines dropped.",
           [this] { return audit_log_ == nullptr ? 0 : audit_log_->failures(); }}});
     RIFFLE_ASSIGN_OR_RETURN(metrics_,
                             Metrics::Serve(*settings_.metrics_address, std::move(readings)));
@@ -169,11 +187,14 @@ class Daemon {
   std::vector<std::unique_ptr<Listener>> listeners_;
 };
 
-}  // namespace
+void RaiseLimitOnOpenFiles() {
+  rlimit files = {};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
 
-absl::Status RunDaemon(const Flags& flags) {
-  PreferOlderPoller();
-  const Signals signals;
+absl::Status Serve(const Flags& flags, const Signals& signals) {
   RIFFLE_RETURN_IF_ERROR(RunSelfTest());
   LOG(INFO) << "riffled " << kVersion << ", AES backend " << BackendName(*ActiveBackend());
   Reloader reloader(flags);
@@ -187,8 +208,21 @@ absl::Status RunDaemon(const Flags& flags) {
     if (event == Signals::Event::kStop) break;
     daemon.Poll(event == Signals::Event::kReload);
   }
-  daemon.Drain();
-  return absl::OkStatus();
+  return daemon.Drain();
+}
+
+}  // namespace
+
+int RunDaemon(const Flags& flags) {
+  PreferOlderPoller();
+  RaiseLimitOnOpenFiles();
+  const Signals signals;
+  // This is when gRPC sets the level of the log.
+  grpc_init();
+  Log log;
+  const absl::Status status = Serve(flags, signals);
+  if (!status.ok()) log.Write(absl::StrCat("riffled: ", status.message(), "\n"));
+  return status.ok() ? 0 : 1;
 }
 
 }  // namespace riffle::server

@@ -1,4 +1,3 @@
-#include <iostream>
 #include <string>
 
 #include "CLI/CLI.hpp"
@@ -7,7 +6,7 @@
 #include "server/process.h"
 
 int main(int argc, char** argv) {
-  riffle::server::PrepareProcess(absl::LogSeverityAtLeast::kInfo);
+  riffle::server::PrepareProcess();
   riffle::server::Flags flags;
   CLI::App app("Serves format-preserving tokens, random streams and a PRF over gRPC.", "riffled");
   app.set_version_flag("--version", std::string("riffled ") + riffle::kVersion);
@@ -31,7 +30,5 @@ int main(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
-  const absl::Status status = riffle::server::RunDaemon(flags);
-  if (!status.ok()) std::cerr << "riffled: " << status.message() << "\n";
-  return status.ok() ? 0 : 1;
+  return riffle::server::RunDaemon(flags);
 }

@@ -13,7 +13,7 @@
 namespace riffle::server {
 
 // PrepareProcess must come first in a program that holds keys.
-inline void PrepareProcess(absl::LogSeverityAtLeast log_from) {
+inline void PrepareProcess() {
   // No core dumps, and no debugger without a privilege.
   const rlimit no_core = {0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
@@ -24,8 +24,9 @@ inline void PrepareProcess(absl::LogSeverityAtLeast log_from) {
   // The built-in path of OpenSSL's configuration is the build machine's.
   OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, nullptr);
 
+  // The server writes its log through a sink, and the command line has none.
   absl::InitializeLog();
-  absl::SetStderrThreshold(log_from);
+  absl::SetStderrThreshold(absl::LogSeverityAtLeast::kFatal);
 }
 
 }  // namespace riffle::server

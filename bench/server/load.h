@@ -1,4 +1,4 @@
-// What the two load generators share. Each prints one figure a line for suite.py.
+// What the load generators share. Each prints one figure a line for suite.py.
 
 #ifndef RIFFLE_BENCH_SERVER_LOAD_H_
 #define RIFFLE_BENCH_SERVER_LOAD_H_

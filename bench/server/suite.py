@@ -1,6 +1,7 @@
 """The real server on a Unix socket, and the command line on files."""
 
 import contextlib
+import hashlib
 import os
 import re
 import statistics
@@ -72,7 +73,8 @@ def report_empty_call(report: Report, setups: dict[str, Samples], socket_ns: flo
 def report_latency(report: Report) -> None:
     with local_server(AUDITED, DEFAULT_POLLER) as server:
         untuned = load("latency", server, "quiet", UNSET)
-    with local_server(AUDITED, UNSET) as server:
+    # A thousand stalled streams need more than the default cap leaves for calls.
+    with local_server(AUDITED + "\ncache: {memory_cap: 512MiB}", UNSET) as server:
         shipped = load("latency", server, "quiet", UNSET)
         tuned = load("latency", server, "all", OLDER_POLLER)
     ns = medians(tuned)
@@ -158,6 +160,48 @@ def report_small_limit(report: Report) -> None:
     )
     report.at_most("Seconds to be ready at a 64 MiB limit", server.seconds_to_ready, 1)
     report.at_most("Peak memory under load / that limit", peak / (64 << 20), 1)
+
+
+def report_fairness(report: Report) -> None:
+    with local_server(AUDITED, UNSET) as server:
+        config = server.folder / "riffle.yaml"
+        digest = hashlib.sha256(b"hostile").hexdigest()
+        grants = "[{operations: ['*'], profiles: ['*'], keys: ['*']}]"
+        hostile = f"callers:\n  - {{name: hostile, token_sha256: [{digest}], grants: {grants}}}\n"
+        config.write_text(config.read_text().replace("callers:\n", hostile))
+        while "riffle_config_reloads_total 0" in server.metrics():
+            time.sleep(0.05)
+        ns = medians(load("fairness", server, "beside", OLDER_POLLER))
+    report.text("### Beside a hostile caller")
+    report.text(
+        "One caller sends a call every 2 ms, and then scans at N = 2^32 with no cache. Another "
+        "keeps eight calls in progress. A figure is the median of three rounds."
+    )
+    others = {
+        "idle": "Nothing",
+        "skips": "Generate at position 2^40",
+        "scans": "Encrypt at N = 2^36",
+        "cards": "Batches of 10,000 cards",
+    }
+    report.table(
+        ["The other caller sends", "One card, p99", "1,000 cards, p99", "Rate of scans"],
+        [
+            [
+                text,
+                duration(ns[f"{name}/one"]),
+                duration(ns[f"{name}/batch"]),
+                f"{ns['idle/uncached'] / ns[f'{name}/uncached']:.0%}",
+            ]
+            for name, text in others.items()
+        ],
+    )
+    worst = {
+        kind: max(ns[f"{name}/{kind}"] for name in others) / ns[f"idle/{kind}"]
+        for kind in ("one", "batch", "uncached")
+    }
+    report.at_most("One card's p99, beside a hostile caller / alone", worst["one"], 3)
+    report.at_most("1,000 cards' p99, beside a hostile caller / alone", worst["batch"], 3)
+    report.at_least("Rate of scans, beside a hostile caller / alone", 1 / worst["uncached"], 0.33)
 
 
 class FileRun(NamedTuple):
@@ -250,4 +294,5 @@ def run(report: Report) -> None:
     report_latency(report)
     report_rates(report)
     report_small_limit(report)
+    report_fairness(report)
     report_files(report)

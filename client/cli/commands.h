@@ -18,6 +18,7 @@ void AddCipherCommands(CLI::App& app);
 void AddRandomCommand(CLI::App& app);
 void AddInfoCommands(CLI::App& app);
 void AddKeyCommands(CLI::App& app);
+void AddLockCommands(CLI::App& app);
 
 // AddCommand returns a new subcommand, and the flags for its options to fill. If it is
 // chosen, parsing ends with `run`, whose outcome is reported, and thrown as an exit status.

@@ -49,8 +49,8 @@ std::pair<CLI::App&, Flags&> AddCall(CLI::App& parent, const std::string& name,
 }
 
 // Connect returns a client of the server or, for --config, of the same services
-// in this process.
-inline absl::StatusOr<client::Client> Connect(const ConnectionFlags& flags) {
+// in this process. Those obey the lock file, unless the command only describes.
+inline absl::StatusOr<client::Client> Connect(const ConnectionFlags& flags, bool uses_keys = true) {
   if (flags.server.empty() == flags.config.empty()) {
     return UsageError("give either --server ADDR or --config FILE");
   }
@@ -62,7 +62,7 @@ inline absl::StatusOr<client::Client> Connect(const ConnectionFlags& flags) {
                              .server_name = flags.server_name,
                              .timeout = std::chrono::seconds(flags.timeout_seconds)};
   if (flags.server.empty()) {
-    RIFFLE_ASSIGN_OR_RETURN(auto channel, server::StartInProcess(flags.config));
+    RIFFLE_ASSIGN_OR_RETURN(auto channel, server::StartInProcess(flags.config, uses_keys));
     return client::Client(std::move(channel), options);
   }
   if (!flags.token_file.empty()) {

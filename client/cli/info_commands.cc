@@ -53,7 +53,7 @@ absl::Status PrintProfile(const v1::ProfileInfo& info, uint32_t key_version) {
 }
 
 absl::Status RunExplain(const ExplainFlags& flags) {
-  RIFFLE_ASSIGN_OR_RETURN(const client::Client client, Connect(flags));
+  RIFFLE_ASSIGN_OR_RETURN(const client::Client client, Connect(flags, /*uses_keys=*/false));
   RIFFLE_ASSIGN_OR_RETURN(const v1::ListProfilesResponse list, client.ListProfiles());
   Rows rows = {{"PROFILE", "FORMAT", "EXAMPLE", "ENGINE", "N"}};
   for (const v1::ProfileInfo& info : list.profiles()) {
@@ -65,7 +65,7 @@ absl::Status RunExplain(const ExplainFlags& flags) {
 }
 
 absl::Status RunCaches(const ConnectionFlags& flags) {
-  RIFFLE_ASSIGN_OR_RETURN(const client::Client client, Connect(flags));
+  RIFFLE_ASSIGN_OR_RETURN(const client::Client client, Connect(flags, /*uses_keys=*/false));
   RIFFLE_ASSIGN_OR_RETURN(const v1::GetCacheStatsResponse stats, client.GetCacheStats());
   Rows rows = {{"PROFILE", "KEY", "DOMAIN", "STRIDE", "SIZE", "VALUES/S", "VALUES", ""}};
   for (const v1::CacheStats& cache : stats.caches()) {

@@ -1,10 +1,10 @@
 // init, and the commands that edit a keyring. None can replace a secret.
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <filesystem>
+#include <iostream>
+#include <optional>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
@@ -19,6 +19,9 @@
 #include "core/format/registry.h"
 #include "core/keys/secret_text.h"
 #include "server/config/config_file.h"
+#include "server/config/lock_file.h"
+#include "server/keys/edited_file.h"
+#include "server/keys/key_fingerprint.h"
 #include "server/keys/keyring_store.h"
 
 namespace riffle::cli {
@@ -29,6 +32,8 @@ namespace fs = std::filesystem;
 constexpr std::string_view kConfigStart =
     R"(# Paths are relative to this file. docs/configuration.md lists every setting.
 keyring: keyring.yaml
+# Written at first use. From then on, a key or profile that has changed is refused.
+lock_file: riffle.lock
 
 # Only this user can open the socket, and whoever can may do anything.
 listeners:
@@ -84,26 +89,28 @@ absl::StatusOr<v1::Config> ConfigFrom(const KeyFlags& flags) {
   return config;
 }
 
-// Keeps two edits apart: the second would lose the first one's secret. The folder
-// is what is locked, since the file is replaced.
-absl::StatusOr<File> LockFolderOf(const std::string& path) {
+// The keyring has been written, so a lock that cannot follow is no failure of the command.
+void AddToLock(const v1::Config& config) {
   std::error_code error;
-  const fs::path real_path = fs::canonical(path, error);
-  if (error) return absl::NotFoundError(absl::StrCat("cannot open ", path, ": ", error.message()));
-  RIFFLE_ASSIGN_OR_RETURN(File folder, File::Open(real_path.parent_path(), O_RDONLY | O_DIRECTORY));
-  if (flock(folder.descriptor(), LOCK_EX) != 0) return LastFileError("lock", folder.name());
-  return folder;
+  if (!fs::exists(config.lock_file(), error)) return;
+  const auto snapshot = server::Snapshot::Load(server::WithoutServing(config));
+  const absl::Status status = snapshot.ok()
+                                  ? server::EnforceLock(config.lock_file(), **snapshot).status()
+                                  : snapshot.status();
+  if (!status.ok()) std::cerr << "riffle: the lock file is unchanged: " << status.message() << "\n";
 }
 
 // `edit` returns the version that it added or changed.
 absl::Status EditKeyring(const KeyFlags& flags,
                          absl::FunctionRef<absl::StatusOr<uint32_t>(Keyring&)> edit) {
   RIFFLE_ASSIGN_OR_RETURN(const v1::Config config, ConfigFrom(flags));
-  RIFFLE_ASSIGN_OR_RETURN(const File lock, LockFolderOf(config.keyring()));
+  RIFFLE_ASSIGN_OR_RETURN(std::optional<File> exclusion, server::LockFolderOf(config.keyring()));
   RIFFLE_ASSIGN_OR_RETURN(Keyring keyring, server::KeyringStore(config).Read());
   RIFFLE_ASSIGN_OR_RETURN(const uint32_t number, edit(keyring));
   RIFFLE_RETURN_IF_ERROR(
       server::KeyringStore(config).Write(keyring, AtomicFile::IfExists::kReplace));
+  exclusion.reset();
+  AddToLock(config);
   const KeyState state = keyring.Find(flags.key, number).value()->state;
   return Print(
       absl::StrCat("Version ", number, " of key ", flags.key, " is ", KeyStateName(state), ".\n"));
@@ -207,7 +214,7 @@ absl::Status RunKeyWrap(const KeyFlags& flags) {
   if (!config.has_vault()) {
     return absl::FailedPreconditionError("the configuration does not set vault");
   }
-  RIFFLE_ASSIGN_OR_RETURN(const File lock, LockFolderOf(config.keyring()));
+  RIFFLE_ASSIGN_OR_RETURN(const File exclusion, server::LockFolderOf(config.keyring()));
   v1::Config plain = config;
   plain.clear_vault();
   absl::StatusOr<Keyring> keyring = server::KeyringStore(plain).Read();
@@ -222,11 +229,12 @@ absl::Status RunKeyWrap(const KeyFlags& flags) {
 absl::Status RunKeyList(const KeyFlags& flags) {
   RIFFLE_ASSIGN_OR_RETURN(const v1::Config config, ConfigFrom(flags));
   RIFFLE_ASSIGN_OR_RETURN(const Keyring keyring, server::KeyringStore(config).Read());
-  std::vector<std::vector<std::string>> rows = {{"KEY", "VERSION", "TYPE", "STATE"}};
+  std::vector<std::vector<std::string>> rows = {{"KEY", "VERSION", "TYPE", "STATE", "FINGERPRINT"}};
   for (const KeyVersion& version : keyring.versions()) {
     rows.push_back({version.name, absl::StrCat(version.number),
                     std::string(KeyTypeName(version.type)),
-                    std::string(KeyStateName(version.state))});
+                    std::string(KeyStateName(version.state)),
+                    version.type == KeyType::kMaster ? server::KeyFingerprint(version) : "-"});
   }
   return PrintTable(rows);
 }

@@ -34,7 +34,7 @@ int Run(int argc, char** argv) {
   app.require_subcommand(1);
   app.footer("Exit status: 0 for success, 1 if any value or call failed, 2 for wrong usage.");
   for (const auto add : {AddInitCommand, AddTokenCommands, AddCipherCommands, AddRandomCommand,
-                         AddInfoCommands, AddKeyCommands, AddBitpermCommand}) {
+                         AddInfoCommands, AddKeyCommands, AddLockCommands, AddBitpermCommand}) {
     add(app);
   }
   UnmarkLiterals(app);
@@ -54,7 +54,7 @@ int Run(int argc, char** argv) {
 }  // namespace riffle::cli
 
 int main(int argc, char** argv) {
-  riffle::server::PrepareProcess(absl::LogSeverityAtLeast::kFatal);
+  riffle::server::PrepareProcess();
   // A reader that has had enough, such as head, ends the program quietly.
   std::signal(SIGPIPE, SIG_DFL);
   return riffle::cli::Run(argc, argv);

@@ -65,7 +65,7 @@ absl::Status RunRandom(const RandomFlags& flags) {
   if (flags.draw == "shuffle" || flags.draw == "sample") {
     RIFFLE_ASSIGN_OR_RETURN(auto request, RequestFrom<v1::GenerateRequest>(flags));
     *(flags.draw == "shuffle" ? request.mutable_shuffle() : request.mutable_sample()) = range;
-    RIFFLE_ASSIGN_OR_RETURN(const client::Client client, Connect(flags));
+    RIFFLE_ASSIGN_OR_RETURN(const client::Client client, Connect(flags, /*uses_keys=*/false));
     RIFFLE_ASSIGN_OR_RETURN(const v1::RandomResponse response, client.Generate(request));
     return PrintResponse(response, false);
   }
@@ -73,7 +73,7 @@ absl::Status RunRandom(const RandomFlags& flags) {
   if (flags.draw == "bytes") request.mutable_bytes();
   if (flags.draw == "doubles") request.mutable_doubles();
   if (flags.draw == "integers") *request.mutable_integers() = range;
-  RIFFLE_ASSIGN_OR_RETURN(const client::Client client, Connect(flags));
+  RIFFLE_ASSIGN_OR_RETURN(const client::Client client, Connect(flags, /*uses_keys=*/false));
   RIFFLE_RETURN_IF_ERROR(client.Stream(request, [&](const v1::RandomResponse& response) {
     return PrintResponse(response, flags.hex);
   }));

@@ -67,19 +67,23 @@ absl::StatusOr<CacheStore::Lease> CacheStore::Admit(const CacheSpec& spec, Cance
     entry = entries_.try_emplace(name, fresh).first->second;
     if (entry->cache->rungs() > 0) return entry->cache;
     if (!entry->is_busy) break;
-    RIFFLE_RETURN_IF_ERROR(cancel());
     build_ended_.wait_for(lock, kCancelPollInterval);
+    // The check may wait for another thread.
+    lock.unlock();
+    RIFFLE_RETURN_IF_ERROR(cancel());
+    lock.lock();
   }
   entry->is_busy = true;
   entry->idle_for = {};
   const MemoryAccount::Reservation room = MakeRoom(ladder.rungs.front().bytes, lock);
-  const absl::Status status = room == nullptr ? absl::OkStatus() : Grow(*entry, {room}, lock);
+  const absl::Status status =
+      room == nullptr ? absl::OkStatus() : Grow(*entry, {room}, lock, cancel);
   entry->is_busy = false;
   build_ended_.notify_all();
   if (entry->cache == nullptr || entry->cache->rungs() == 0) {
     Garbage garbage;
     Evict(*entry, garbage);
-    if (is_closed_) RIFFLE_RETURN_IF_ERROR(status);
+    if (is_closed_ || absl::IsCancelled(status)) RIFFLE_RETURN_IF_ERROR(status);
     return nullptr;
   }
   ++counts_.builds;
@@ -106,12 +110,13 @@ MemoryAccount::Reservation CacheStore::MakeRoom(size_t bytes, std::unique_lock<s
 
 // Works without the lock, and installs the result unless the cache changed meanwhile.
 absl::Status CacheStore::Grow(Entry& entry, const SizedCache::Reservations& added,
-                              std::unique_lock<std::mutex>& lock) {
+                              std::unique_lock<std::mutex>& lock, CancelCheck cancel) {
   Lease before = entry.cache;
   if (before == nullptr) return absl::OkStatus();
   const size_t goal = before->rungs() + added.size();
   const auto is_unwanted = [&] {
     if (is_closed_) return absl::UnavailableError("the server is stopping");
+    if (absl::Status status = cancel(); absl::IsCancelled(status)) return status;
     return entry.target < goal ? absl::AbortedError("the memory is needed") : absl::OkStatus();
   };
   SizedCache::Source source = {archive_, entry.id};

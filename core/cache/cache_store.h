@@ -81,7 +81,8 @@ class CacheStore {
 
   // Admit builds a first rung, or waits for the thread that is building it. It
   // returns null if there is no room: it displaces only caches that no second
-  // call has used. `cancel` stops a wait but not a build, which serves others.
+  // call has used. Any error from `cancel` stops a wait. Only Cancelled stops a
+  // build: a call whose deadline has passed will be made again.
   absl::StatusOr<Lease> Admit(const CacheSpec& spec, CancelCheck cancel = NeverCancel);
 
   // Warm admits `specs`, and from then on keeps their first rungs however idle
@@ -120,7 +121,7 @@ class CacheStore {
 
   MemoryAccount::Reservation MakeRoom(size_t bytes, std::unique_lock<std::mutex>& lock);
   absl::Status Grow(Entry& entry, const SizedCache::Reservations& added,
-                    std::unique_lock<std::mutex>& lock);
+                    std::unique_lock<std::mutex>& lock, CancelCheck cancel = NeverCancel);
   void LeaveUnproven(Entry& entry);
   void Evict(Entry& entry, Garbage& garbage);
   bool GrowOne(std::unique_lock<std::mutex>& lock);

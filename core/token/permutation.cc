@@ -17,6 +17,8 @@ namespace {
 // A long batch is done in slices of about this long. Between them it lets go of
 // its cache, so that a resize takes effect.
 constexpr double kSliceNs = 20e6;
+// FF1 cannot be cancelled, or made to give way, within one.
+constexpr size_t kFf1SliceWords = 1024;
 
 constexpr double kKeySetUpNs = 500;
 constexpr double kFf1WordNs = 200;
@@ -90,9 +92,13 @@ absl::Status Permuter::Apply(const Permutation& permutation, std::span<uint64_t>
   const ct::DitScope dit(constant_time);
   RIFFLE_RETURN_IF_ERROR(allowance.Spend(kKeySetUpNs * AesSlowness()));
   if (permutation.engine != Engine::kFastPrp) {
-    RIFFLE_RETURN_IF_ERROR(allowance.Spend(
-        (constant_time ? kFf1PaddedWordNs : kFf1WordNs) * AesSlowness(), ranks.size()));
-    RIFFLE_RETURN_IF_ERROR(ApplyFf1(permutation, ranks));
+    const double cost = (constant_time ? kFf1PaddedWordNs : kFf1WordNs) * AesSlowness();
+    while (progress.done < ranks.size()) {
+      const size_t count = std::min(ranks.size() - progress.done, kFf1SliceWords);
+      RIFFLE_RETURN_IF_ERROR(allowance.Spend(cost, count));
+      RIFFLE_RETURN_IF_ERROR(ApplyFf1(permutation, ranks.subspan(progress.done, count)));
+      progress.done += count;
+    }
   } else if (caches_ != nullptr && permutation.domain->is_shared) {
     RIFFLE_RETURN_IF_ERROR(ApplyWithCache(permutation, ranks, progress, allowance));
   } else {

@@ -51,6 +51,11 @@ void CacheManager::SetKeys(Keys keys) {
   changed_.notify_all();
 }
 
+void CacheManager::RebalanceSoon() {
+  const MutexLock lock(mutex_);
+  if (!std::exchange(is_pressed_, true)) changed_.notify_all();
+}
+
 size_t CacheManager::ChooseBudget() {
   if (options_.read_limit_file) {
     const absl::StatusOr<uint64_t> limit = options_.read_limit_file();
@@ -64,8 +69,10 @@ size_t CacheManager::ChooseBudget() {
   const uint64_t other = reading.resident - std::min(reading.resident, store_.account().used());
   // A cache that is being built is counted before it is resident.
   other_bytes_ = is_building_ ? std::max(other, other_bytes_) : other;
-  const auto budget = static_cast<size_t>(
-      options_.share * static_cast<double>(limit - std::min(limit, other_bytes_)));
+  if (needs_measuring_.exchange(false) || other_bytes_ < idle_bytes_) idle_bytes_ = other_bytes_;
+  const uint64_t spare = limit - std::min(limit, other_bytes_);
+  const size_t budget = std::min(static_cast<size_t>(options_.share * static_cast<double>(spare)),
+                                 spare - std::min(spare, kMemoryMargin * 3 / 2));
   // It falls at once, but ignores a small rise, so that noise causes no rebuilds.
   const bool has_risen = budget > budget_ + budget_ / 8;
   if (budget < budget_ || has_risen) budget_ = budget;
@@ -87,14 +94,21 @@ void CacheManager::Rebalance() {
 
 void CacheManager::Watch() {
   const MutexLock lock(mutex_);
-  const auto is_stopping = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return is_stopping_; };
-  while (!changed_.wait_for(mutex_, options_.interval, is_stopping)) {
+  const auto is_due = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return is_stopping_ || is_pressed_;
+  };
+  for (;;) {
+    changed_.wait_for(mutex_, options_.interval, is_due);
+    if (is_stopping_) return;
     const std::shared_ptr<const Keyring> keyring = keyring_with_disabled_;
     mutex_.unlock();
     // Every time, since a call that began before a reload can still add a cache.
     if (keyring != nullptr) store_.EvictDisabled(*keyring);
     Rebalance();
+    // Trimming the heap again at once would only slow the calls that press on it.
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
     mutex_.lock();
+    is_pressed_ = false;
     has_work_ = true;
     changed_.notify_all();
   }

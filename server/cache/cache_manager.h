@@ -59,6 +59,11 @@ class CacheManager {
   const CacheFolder* folder() const { return folder_.get(); }
   // What the whole process may use.
   uint64_t memory_limit() const { return memory_limit_; }
+  // The least that the rest of the process has held since RemeasureIdle.
+  uint64_t idle_bytes() const { return idle_bytes_; }
+  void RemeasureIdle() { needs_measuring_ = true; }
+  // RebalanceSoon ends the present interval early.
+  void RebalanceSoon();
 
  private:
   void Rebalance();
@@ -71,6 +76,8 @@ class CacheManager {
   const std::unique_ptr<CacheFolder> folder_;
   CacheStore store_;
   std::atomic<uint64_t> memory_limit_ = 0;
+  std::atomic<uint64_t> idle_bytes_ = 0;
+  std::atomic<bool> needs_measuring_ = true;
   std::atomic<bool> is_building_ = false;
   std::atomic<bool> needs_warming_ = false;
 
@@ -84,6 +91,7 @@ class CacheManager {
   Mutex mutex_;
   std::condition_variable_any changed_;
   bool is_stopping_ ABSL_GUARDED_BY(mutex_) = false;
+  bool is_pressed_ ABSL_GUARDED_BY(mutex_) = false;
   bool has_work_ ABSL_GUARDED_BY(mutex_) = false;
   std::shared_ptr<const Keyring> keyring_with_disabled_ ABSL_GUARDED_BY(mutex_);
   std::optional<Keys> keys_ ABSL_GUARDED_BY(mutex_);

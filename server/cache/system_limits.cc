@@ -116,8 +116,12 @@ MemoryReading SystemLimits::ReadMemory() const {
   };
   reading.host_total = host("MemTotal:");
   reading.host_available = host("MemAvailable:");
-  reading.resident = ReadNumber(root_ + "/proc/self/statm", "", 1).value_or(0) * getpagesize();
+  reading.resident = ReadResident();
   return reading;
+}
+
+uint64_t SystemLimits::ReadResident() const {
+  return ReadNumber(root_ + "/proc/self/statm", "", 1).value_or(0) * getpagesize();
 }
 
 size_t SystemLimits::Cpus() const {

@@ -9,6 +9,9 @@
 
 namespace riffle::server {
 
+// How far below its limit the process tries to stay, since it can only look afterwards.
+inline constexpr uint64_t kMemoryMargin = 8 << 20;
+
 // In bytes.
 struct MemoryReading {
   // The lowest of the hard and high limits of this process's cgroup and its parents.
@@ -28,6 +31,8 @@ class SystemLimits {
   explicit SystemLimits(std::string root = "");
 
   MemoryReading ReadMemory() const;
+  // ReadResident is that one part of it, in a few microseconds.
+  uint64_t ReadResident() const;
 
   // Cpus returns the CPU quota, rounded up, or the usable cores if that is less.
   size_t Cpus() const;

@@ -10,7 +10,8 @@ namespace riffle::server {
 
 // The contents of one listener's PEM files.
 struct Certificates {
-  // Read fails unless every file parses, and the key is that of an unexpired certificate.
+  // Read fails unless every file parses, and the key is that of an unexpired certificate
+  // that TLS accepts.
   // `client_ca_path` may be empty.
   static absl::StatusOr<Certificates> Read(const std::string& chain_path,
                                            const std::string& private_key_path,

@@ -18,6 +18,7 @@ void ResolvePaths(const std::filesystem::path& folder, v1::Config& config) {
     if (!path->empty()) *path = folder / *path;
   };
   resolve(config.mutable_keyring());
+  resolve(config.mutable_lock_file());
   resolve(config.mutable_cache()->mutable_folder());
   if (config.audit_log() != "stdout") resolve(config.mutable_audit_log());
   if (config.has_vault()) {
@@ -40,12 +41,21 @@ void ResolvePaths(const std::filesystem::path& folder, v1::Config& config) {
 
 }  // namespace
 
-absl::StatusOr<v1::Config> ReadConfig(const std::string& path) {
+absl::StatusOr<v1::Config> ReadConfig(const std::string& path, const std::string& keyring) {
   RIFFLE_ASSIGN_OR_RETURN(const std::string text, ReadSmallFile(path, kMaxFileBytes));
   v1::Config config;
   RIFFLE_RETURN_IF_ERROR(WithContext(path, ParseYaml(text, config)));
-  if (config.keyring().empty()) return absl::InvalidArgumentError(path + ": keyring is not set");
   ResolvePaths(std::filesystem::path(path).parent_path(), config);
+  if (!keyring.empty()) config.set_keyring(keyring);
+  if (config.keyring().empty()) return absl::InvalidArgumentError(path + ": keyring is not set");
+  return config;
+}
+
+v1::Config WithoutServing(v1::Config config) {
+  config.clear_listeners();
+  config.clear_callers();
+  config.clear_limits();
+  config.mutable_cache()->clear_folder();
   return config;
 }
 

@@ -9,8 +9,11 @@
 namespace riffle::server {
 
 // ReadConfig checks a file against the schema, and makes its paths usable from
-// the working directory.
-absl::StatusOr<v1::Config> ReadConfig(const std::string& path);
+// the working directory. `keyring`, unless it is empty, replaces the file's own.
+absl::StatusOr<v1::Config> ReadConfig(const std::string& path, const std::string& keyring = "");
+
+// WithoutServing drops what only a server needs, and so the files that only it would read.
+v1::Config WithoutServing(v1::Config config);
 
 }  // namespace riffle::server
 

@@ -8,13 +8,15 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 #include "server/config/config_file.h"
+#include "server/config/lock_file.h"
 
 namespace riffle::server {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr auto kVaultRetryInterval = std::chrono::seconds(10);
+constexpr std::chrono::milliseconds kFirstRetryDelay{500};
+constexpr std::chrono::milliseconds kLongestRetryDelay{8000};
 constexpr uint32_t kDefaultVaultWaitSeconds = 60;
 
 // It follows links, so it sees Kubernetes swap ..data, where inotify would not.
@@ -63,45 +65,48 @@ bool Reloader::HasChanged() const {
                              [](const auto& file) { return StampOf(file.first) != file.second; });
 }
 
-absl::StatusOr<Snapshot::Pointer> Reloader::Load() {
+absl::StatusOr<Snapshot::Pointer> Reloader::Load(const Snapshot* previous, CancelCheck check_room) {
   watched_.clear();
   Watch(flags_.config);
   RIFFLE_ASSIGN_OR_RETURN(v1::Config config, ReadConfig(flags_.config));
   RIFFLE_RETURN_IF_ERROR(ApplyFlags(flags_, config));
   wait_for_vault_ = std::chrono::seconds(
       config.vault().has_wait_seconds() ? config.vault().wait_seconds() : kDefaultVaultWaitSeconds);
-  uses_vault_ = config.has_vault();
   Watch(config.keyring());
   for (const v1::ListenerConfig& listener : config.listeners()) {
     Watch(listener.tls().certificate());
     Watch(listener.tls().private_key());
     Watch(listener.tls().client_ca());
   }
-  return Snapshot::Load(config);
+  return Snapshot::Load(config, previous, check_room);
 }
 
 absl::StatusOr<Snapshot::Pointer> Reloader::LoadFirst() {
-  RIFFLE_ASSIGN_OR_RETURN(Snapshot::Pointer snapshot, Load());
-  Remember(*snapshot);
+  RIFFLE_ASSIGN_OR_RETURN(Snapshot::Pointer snapshot, Load(nullptr, NeverCancel));
+  RIFFLE_RETURN_IF_ERROR(Adopt(*snapshot));
   return snapshot;
 }
 
-Snapshot::Pointer Reloader::Reload(const Snapshot& current, bool is_forced, Clock::time_point now) {
-  if (!is_forced && !HasChanged() && now < retry_at_) return nullptr;
-  const absl::StatusOr<Snapshot::Pointer> next = Load();
+Snapshot::Pointer Reloader::Reload(const Snapshot& current, bool is_forced, Clock::time_point now,
+                                   CancelCheck check_room) {
+  const bool is_retry = !is_forced && !HasChanged();
+  if (is_retry && now < retry_at_) return nullptr;
+  const absl::StatusOr<Snapshot::Pointer> next = Load(&current, check_room);
   // Some files may be from before a swap, and some from after. The next poll retries.
   if (HasChanged()) return nullptr;
-  const absl::Status status = next.ok() ? CheckChange(current, **next) : next.status();
-  // Vault can recover, or its token be renewed, with no change to these files.
-  retry_at_ = !next.ok() && uses_vault_ ? now + kVaultRetryInterval : Clock::time_point::max();
+  absl::Status status = next.ok() ? CheckChange(current, **next) : next.status();
+  if (status.ok()) status = Adopt(**next);
   is_up_to_date_ = status.ok();
-  if (!status.ok()) {
+  retry_at_ = Clock::time_point::max();
+  if (status.ok()) return *next;
+  // The cause may pass with no change to these files: Vault, a lock or a free descriptor.
+  retry_delay_ = is_retry ? std::min(2 * retry_delay_, kLongestRetryDelay) : kFirstRetryDelay;
+  retry_at_ = now + retry_delay_;
+  if (std::exchange(last_refusal_, status) != status || !is_retry) {
     LOG(ERROR) << "refusing to reload, and serving as before: " << status.message();
     ++failures_;
-    return nullptr;
   }
-  Remember(**next);
-  return *next;
+  return nullptr;
 }
 
 absl::Status Reloader::CheckChange(const Snapshot& current, const Snapshot& next) const {
@@ -120,10 +125,16 @@ absl::Status Reloader::CheckChange(const Snapshot& current, const Snapshot& next
   return absl::OkStatus();
 }
 
-void Reloader::Remember(const Snapshot& snapshot) {
+absl::Status Reloader::Adopt(const Snapshot& snapshot) {
+  RIFFLE_ASSIGN_OR_RETURN(const bool has_lock, EnforceLock(snapshot.lock_file, snapshot));
+  LOG_IF(WARNING, has_lock_.exchange(has_lock) && !has_lock)
+      << (snapshot.lock_file.empty() ? "lock_file is not set"
+                                     : "cannot create " + snapshot.lock_file)
+      << ", so a restart could change tokens unnoticed; see `riffle pin`";
   for (const Profile& profile : snapshot.profiles) {
     fingerprints_[profile.name()] = FingerprintOf(profile);
   }
+  return absl::OkStatus();
 }
 
 }  // namespace riffle::server

@@ -35,30 +35,36 @@ class Reloader {
   std::chrono::seconds wait_for_vault() const { return wait_for_vault_; }
 
   // Reload returns the next snapshot if a file has changed, or if `is_forced`. It
-  // returns null if not, or if the change is refused, which it logs and counts.
+  // returns null if not, or if the change is refused, which it logs, counts and tries
+  // again later. `check_room` is as for Snapshot::Load.
   Snapshot::Pointer Reload(const Snapshot& current, bool is_forced,
-                           std::chrono::steady_clock::time_point now);
+                           std::chrono::steady_clock::time_point now,
+                           CancelCheck check_room = NeverCancel);
 
   uint64_t failures() const { return failures_; }
   bool is_up_to_date() const { return is_up_to_date_; }
+  // Whether a lock file guards the tokens across a restart.
+  bool has_lock() const { return has_lock_; }
 
  private:
-  absl::StatusOr<Snapshot::Pointer> Load();
+  absl::StatusOr<Snapshot::Pointer> Load(const Snapshot* previous, CancelCheck check_room);
   void Watch(const std::string& path);
   bool HasChanged() const;
   absl::Status CheckChange(const Snapshot& current, const Snapshot& next) const;
-  void Remember(const Snapshot& snapshot);
+  absl::Status Adopt(const Snapshot& snapshot);
 
   const Flags flags_;
-  bool uses_vault_ = false;
   std::chrono::seconds wait_for_vault_{0};
   // Each file that the last load read or tried to, and how it looked just before.
   std::vector<std::pair<std::string, std::string>> watched_;
   std::chrono::steady_clock::time_point retry_at_ = std::chrono::steady_clock::time_point::max();
+  std::chrono::milliseconds retry_delay_{0};
+  absl::Status last_refusal_;
   // Of every profile that was ever served, so that none returns changed.
   std::map<std::string, std::string> fingerprints_;
   std::atomic<uint64_t> failures_ = 0;
   std::atomic<bool> is_up_to_date_ = true;
+  std::atomic<bool> has_lock_ = true;
 };
 
 }  // namespace riffle::server

@@ -29,7 +29,7 @@ bool ConsumeUnixScheme(std::string_view& address);
 
 // A Unix socket's path, or a TCP host and port.
 struct Address {
-  // Parse reads unix:PATH or HOST:PORT. An empty HOST is every IPv4 interface.
+  // Parse reads unix:PATH or HOST:PORT. An empty HOST is every interface.
   static absl::StatusOr<Address> Parse(std::string_view text);
 
   bool is_unix() const { return !path.empty(); }

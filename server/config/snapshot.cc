@@ -50,13 +50,32 @@ absl::StatusOr<std::optional<Engine>> ParseEngine(std::string_view name) {
   return absl::InvalidArgumentError("engine is auto, fastprp, ff1 or nist-ff1");
 }
 
-absl::StatusOr<Profile> ProfileFrom(const v1::ProfileConfig& config, const Snapshot& snapshot) {
+absl::StatusOr<std::shared_ptr<const Format>> FormatFrom(v1::ProfileConfig config,
+                                                         const Snapshot* previous,
+                                                         CancelCheck check_room,
+                                                         Snapshot& snapshot) {
+  config.clear_name();
+  config.clear_scope();
+  config.clear_fingerprint();
+  const std::string id = config.SerializeAsString();
+  std::shared_ptr<const Format>& format = snapshot.formats[id];
+  if (previous != nullptr && previous->formats.contains(id)) format = previous->formats.at(id);
+  if (format != nullptr) return format;
+  RIFFLE_ASSIGN_OR_RETURN(format, MakeFormat(config.format(), OptionsFrom(config)));
+  snapshot.has_new_formats = true;
+  RIFFLE_RETURN_IF_ERROR(check_room());
+  return format;
+}
+
+absl::StatusOr<Profile> ProfileFrom(const v1::ProfileConfig& config,
+                                    std::shared_ptr<const Format> format,
+                                    const Snapshot& snapshot) {
   ProfileSettings settings = {.name = config.name(),
                               .scope = config.scope(),
                               .takes_tweak = config.takes_tweak(),
                               .hex_tweak = config.hex_tweak(),
                               .constant_time = config.constant_time() || snapshot.constant_time};
-  RIFFLE_ASSIGN_OR_RETURN(settings.format, MakeFormat(config.format(), OptionsFrom(config)));
+  settings.format = std::move(format);
   RIFFLE_ASSIGN_OR_RETURN(settings.engine, ParseEngine(config.engine()));
   if (!config.key().empty()) settings.key = config.key();
   if (config.has_key_version()) settings.key_version = config.key_version();
@@ -74,10 +93,13 @@ absl::StatusOr<Profile> ProfileFrom(const v1::ProfileConfig& config, const Snaps
   return profile;
 }
 
-absl::Status AddProfile(const v1::ProfileConfig& config, Snapshot& snapshot) {
+absl::Status AddProfile(const v1::ProfileConfig& config, const Snapshot* previous,
+                        CancelCheck check_room, Snapshot& snapshot) {
   RIFFLE_RETURN_IF_ERROR(WithContext("profiles: name", CheckName(config.name())));
   const std::string context = "profile " + config.name();
-  absl::StatusOr<Profile> profile = ProfileFrom(config, snapshot);
+  const auto format = FormatFrom(config, previous, check_room, snapshot);
+  absl::StatusOr<Profile> profile =
+      format.ok() ? ProfileFrom(config, *format, snapshot) : format.status();
   RIFFLE_RETURN_IF_ERROR(WithContext(context, profile.status()));
   const Profile& added = snapshot.profiles.emplace_back(*std::move(profile));
   if (!snapshot.profiles_by_name.try_emplace(added.name(), &added).second) {
@@ -88,13 +110,15 @@ absl::Status AddProfile(const v1::ProfileConfig& config, Snapshot& snapshot) {
 
 }  // namespace
 
-absl::StatusOr<Snapshot::Pointer> Snapshot::Load(const v1::Config& config) {
+absl::StatusOr<Snapshot::Pointer> Snapshot::Load(const v1::Config& config, const Snapshot* previous,
+                                                 CancelCheck check_room) {
   auto snapshot = std::make_shared<Snapshot>();
   RIFFLE_ASSIGN_OR_RETURN(snapshot->settings, Settings::From(config));
   RIFFLE_ASSIGN_OR_RETURN(snapshot->keyring, KeyringStore(config).Read());
+  snapshot->lock_file = config.lock_file();
   snapshot->constant_time = config.constant_time();
   for (const v1::ProfileConfig& profile : config.profiles()) {
-    RIFFLE_RETURN_IF_ERROR(AddProfile(profile, *snapshot));
+    RIFFLE_RETURN_IF_ERROR(AddProfile(profile, previous, check_room, *snapshot));
   }
   RIFFLE_ASSIGN_OR_RETURN(snapshot->policy, Policy::Create(config, snapshot->keyring));
   for (const v1::ListenerConfig& listener : config.listeners()) {

@@ -9,6 +9,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "core/base/cancellation.h"
 #include "core/keys/keyring.h"
 #include "core/token/profile.h"
 #include "server/config/certificates.h"
@@ -23,8 +24,10 @@ struct Snapshot {
   using Pointer = std::shared_ptr<const Snapshot>;
 
   // Load reads the keyring and certificates that `config` names. An error names
-  // the file or the setting at fault.
-  static absl::StatusOr<Pointer> Load(const v1::Config& config);
+  // the file or the setting at fault. A format can take megabytes, so it shares those of
+  // `previous`, and asks `check_room` after making any other.
+  static absl::StatusOr<Pointer> Load(const v1::Config& config, const Snapshot* previous = nullptr,
+                                      CancelCheck check_room = NeverCancel);
 
   // FindProfile returns null if there is none.
   const Profile* FindProfile(std::string_view name) const {
@@ -37,6 +40,10 @@ struct Snapshot {
   bool constant_time = false;
   std::deque<Profile> profiles;
   absl::flat_hash_map<std::string_view, const Profile*> profiles_by_name;
+  // By their name and options.
+  std::map<std::string, std::shared_ptr<const Format>> formats;
+  bool has_new_formats = false;
+  std::string lock_file;
   Policy policy;
   // By listener.
   std::map<std::string, Certificates> certificates;

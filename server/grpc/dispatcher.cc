@@ -17,6 +17,9 @@ namespace {
 // Calls that arrive together need not wait for a thread to ask for each.
 constexpr size_t kAcceptedAhead = 8;
 
+// A client whose deadline passes cancels its call, a little before ours has.
+constexpr auto kDeadlineLag = std::chrono::milliseconds(100);
+
 Identity IdentityOf(const Entrance& entrance, const grpc::ServerContext& context) {
   Identity identity = {.listener = entrance.listener, .owns_keyring = entrance.is_in_process};
   const auto& metadata = context.client_metadata();
@@ -95,10 +98,12 @@ class Dispatcher::Rpc final : private Transport {
 
   const Identity& identity() const override { return identity_; }
   absl::Status CheckWanted() override {
-    if (std::chrono::system_clock::now() >= context_.deadline()) {
+    const bool has_ended = has_ended_;
+    const auto now = std::chrono::system_clock::now();
+    if ((has_ended ? now + kDeadlineLag : now) >= context_.deadline()) {
       return absl::DeadlineExceededError("the deadline passed");
     }
-    return has_ended_ ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
+    return has_ended ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
   }
 
   void Read() override {
@@ -106,10 +111,13 @@ class Dispatcher::Rpc final : private Transport {
     stream_.Read(&in_, &read_);
   }
   absl::Status Parse(Call& call, google::protobuf::Message& request) override {
-    return ParseRequest(call, std::exchange(in_, {}), request);
+    return ParseRequest(call, in_, request);
   }
 
-  void Stage(const google::protobuf::Message& response) override { out_ = Serialize(response); }
+  size_t Stage(const google::protobuf::Message& response) override {
+    out_ = Serialize(response);
+    return out_.Length();
+  }
   void Write() override {
     ++tags_out_;
     stream_.Write(std::exchange(out_, {}), &written_);

@@ -4,6 +4,7 @@
 
 #include "core/base/status_macros.h"
 #include "server/config/config_file.h"
+#include "server/config/lock_file.h"
 #include "server/grpc/dispatcher.h"
 #include "server/handlers/methods.h"
 #include "server/handlers/self_test.h"
@@ -30,14 +31,12 @@ struct InProcessServer {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<grpc::Channel>> StartInProcess(const std::string& config_path) {
+absl::StatusOr<std::shared_ptr<grpc::Channel>> StartInProcess(const std::string& config_path,
+                                                              bool uses_keys) {
   RIFFLE_RETURN_IF_ERROR(RunSelfTest());
-  RIFFLE_ASSIGN_OR_RETURN(v1::Config config, ReadConfig(config_path));
-  config.clear_listeners();
-  config.clear_callers();
-  config.clear_limits();
-  config.mutable_cache()->clear_folder();
-  RIFFLE_ASSIGN_OR_RETURN(Snapshot::Pointer snapshot, Snapshot::Load(config));
+  RIFFLE_ASSIGN_OR_RETURN(const v1::Config config, ReadConfig(config_path));
+  RIFFLE_ASSIGN_OR_RETURN(Snapshot::Pointer snapshot, Snapshot::Load(WithoutServing(config)));
+  if (uses_keys) RIFFLE_RETURN_IF_ERROR(EnforceLock(snapshot->lock_file, *snapshot).status());
   RIFFLE_ASSIGN_OR_RETURN(auto pipeline,
                           Pipeline::Create(std::move(snapshot), {.favours_throughput = true}));
   const auto server = std::make_shared<InProcessServer>(std::move(pipeline));

@@ -15,7 +15,9 @@ namespace riffle::server {
 // StartInProcess runs the services with no listener, for as long as the channel
 // lives. Whoever can read the keyring needs no permission, so there is no policy,
 // quota or audit. It warms nothing, and reads no certificate or cache file.
-absl::StatusOr<std::shared_ptr<grpc::Channel>> StartInProcess(const std::string& config_path);
+// If it `uses_keys`, and does not only describe them, it enforces the lock file.
+absl::StatusOr<std::shared_ptr<grpc::Channel>> StartInProcess(const std::string& config_path,
+                                                              bool uses_keys);
 
 }  // namespace riffle::server
 

@@ -1,5 +1,6 @@
 #include "server/grpc/listener.h"
 
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -10,19 +11,27 @@
 #include <filesystem>
 #include <string>
 
+#include "absl/log/log.h"
 #include "core/base/file.h"
 #include "core/base/status_macros.h"
 #include "grpcpp/resource_quota.h"
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server_builder.h"
 #include "server/handlers/methods.h"
+#include "server/pipeline/transport.h"
 
 namespace riffle::server {
 namespace {
 
 constexpr int kMaxCallsForEachConnection = 2048;
 constexpr int kMaxTcpConnectionAgeMs = 10 * 60 * 1000;
+constexpr int kHandshakeMs = 10'000;
+constexpr int kMinPingMs = 100;
 constexpr size_t kMaxHealthMessage = 4096;
+// For reloads, logs, scrapes and cache files.
+constexpr size_t kReservedDescriptors = 128;
+constexpr size_t kConnectionBytes = 32 << 10;
+constexpr size_t kTlsConnectionBytes = 96 << 10;
 
 // gRPC removes whatever socket is at the path, even one that is in use.
 absl::Status CheckSocketIsFree(const std::string& path) {
@@ -42,16 +51,39 @@ absl::Status CheckSocketIsFree(const std::string& path) {
   return errno == ECONNREFUSED ? absl::OkStatus() : LastFileError("check", path);
 }
 
-void SetLimits(const Limits& limits, size_t max_message, size_t memory_limit,
+// Each listener gets an equal part of the descriptors and memory that are spare.
+size_t MaxConnections(const Settings& settings, const ListenerSettings& listener,
+                      const MemoryPlan& plan) {
+  rlimit files = {};
+  getrlimit(RLIMIT_NOFILE, &files);
+  const size_t descriptors =
+      files.rlim_cur - std::min<size_t>(kReservedDescriptors, files.rlim_cur / 2);
+  const size_t fit = plan.connections / (listener.has_tls ? kTlsConnectionBytes : kConnectionBytes);
+  const size_t listeners =
+      settings.listeners.size() + (settings.health_address.has_value() ? 1 : 0);
+  const size_t most = std::max<size_t>(std::min(descriptors, fit) / listeners, 1);
+  LOG_IF(INFO, most < settings.limits.max_connections)
+      << "the " << (fit < descriptors ? "memory limit" : "limit on open files") << " allows "
+      << most << " connections to listener " << listener.name;
+  return std::min(most, settings.limits.max_connections);
+}
+
+void SetLimits(size_t max_message, size_t max_connections, const MemoryPlan& plan,
                grpc::ServerBuilder& builder) {
-  grpc::ResourceQuota quota;
-  // Near this, gRPC narrows flow control. Past it, gRPC cancels calls.
-  quota.Resize(std::max(memory_limit / 2, 4 * max_message));
-  builder.SetResourceQuota(quota);
+  // The last resort, behind the pipeline's own limits. Near it, gRPC refuses even probes.
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(plan.high_water * 3 / 4));
   builder.SetMaxReceiveMessageSize(static_cast<int>(max_message));
+  // gRPC would widen the window to megabytes for every call, read or not.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES,
+                             static_cast<int>(kReadAheadBytes));
   builder.AddChannelArgument(GRPC_ARG_MAX_ALLOWED_INCOMING_CONNECTIONS,
-                             static_cast<int>(limits.max_connections));
+                             static_cast<int>(max_connections));
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxCallsForEachConnection);
+  builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, kHandshakeMs);
+  // By default, a client that pings more than once in five minutes is cut off.
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, kMinPingMs);
   // Otherwise a second server on the port would quietly take some of the calls.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
@@ -72,9 +104,10 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(const ListenerSettings
                              settings.needs_client_certificate}));
 
   grpc::ServerBuilder builder;
-  const Limits limits = pipeline.snapshot()->settings.limits;
-  SetLimits(limits, serves_all ? limits.max_message : kMaxHealthMessage,
-            pipeline.caches().memory_limit(), builder);
+  const Snapshot::Pointer snapshot = pipeline.snapshot();
+  const MemoryPlan plan = pipeline.memory().plan();
+  SetLimits(serves_all ? snapshot->settings.limits.max_message : kMaxHealthMessage,
+            MaxConnections(snapshot->settings, settings, plan), plan, builder);
   if (!address.is_unix()) {
     // Only a new connection checks a certificate, or makes a client look for new replicas.
     builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS, kMaxTcpConnectionAgeMs);
@@ -120,8 +153,14 @@ grpc_ssl_certificate_config_reload_status Listener::FetchCertificates(
   Listener& self = *static_cast<Listener*>(listener);
   const Entrance& entrance = self.dispatcher_.entrance();
   const Snapshot::Pointer snapshot = entrance.pipeline.snapshot();
-  if (self.fetched_.lock() == snapshot) return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
+  // A resumed session skips the check of the client's certificate. New certificates, even
+  // equal ones, void every ticket, so none outlives the second in which it was checked.
+  const time_t second = entrance.has_certificates ? time(nullptr) : 0;
+  if (self.fetched_.lock() == snapshot && self.fetched_at_ == second) {
+    return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
+  }
   self.fetched_ = snapshot;
+  self.fetched_at_ = second;
   const Certificates& files = snapshot->certificates.at(entrance.listener);
   const grpc_ssl_pem_key_cert_pair pair = {files.private_key.Expose().c_str(), files.chain.c_str()};
   *config = grpc_ssl_server_certificate_config_create(

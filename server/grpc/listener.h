@@ -2,6 +2,7 @@
 #define RIFFLE_SERVER_GRPC_LISTENER_H_
 
 #include <chrono>
+#include <ctime>
 #include <memory>
 
 #include "absl/status/statusor.h"
@@ -39,6 +40,7 @@ class Listener {
   Address address_;
   // Whose certificates gRPC has. gRPC makes one fetch at a time.
   std::weak_ptr<const Snapshot> fetched_;
+  time_t fetched_at_ = 0;
   Dispatcher dispatcher_;
 };
 

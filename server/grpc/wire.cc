@@ -65,12 +65,15 @@ absl::Status Malformed() {
 
 }  // namespace
 
-absl::Status ParseRequest(Call& call, const grpc::ByteBuffer& bytes,
-                          google::protobuf::Message& request) {
+absl::Status ParseRequest(Call& call, grpc::ByteBuffer& bytes, google::protobuf::Message& request) {
+  // The bytes are counted already. This is for their copy in one piece, and then the message.
+  size_t reserved = bytes.Length() > kUncheckedBytes ? bytes.Length() : 0;
+  RIFFLE_RETURN_IF_ERROR(call.Reserve(reserved));
   grpc::Slice slice;
   if (!bytes.TrySingleSlice(&slice).ok() && !bytes.DumpToSingleSlice(&slice).ok()) {
     return Malformed();
   }
+  bytes.Clear();
   if (slice.size() > kUncheckedBytes) {
     FieldCounts fields;
     if (!CountFields({slice.begin(), slice.size()}, *request.GetDescriptor(), fields.outer,
@@ -83,11 +86,12 @@ absl::Status ParseRequest(Call& call, const grpc::ByteBuffer& bytes,
       return absl::InvalidArgumentError(
           absl::StrCat("the batch is over the limit of ", limit, " (max_batch)"));
     }
-    RIFFLE_RETURN_IF_ERROR(call.Reserve(total * kMemoryPerField + 2 * slice.size()));
+    RIFFLE_RETURN_IF_ERROR(call.Reserve(total * kMemoryPerField));
+    reserved += total * kMemoryPerField;
   }
   const bool is_parsed = request.ParseFromArray(slice.begin(), static_cast<int>(slice.size()));
-  // The handler reserves for the whole call.
-  call.ReleaseMemory();
+  // The handler reserves for its items.
+  call.Release(reserved);
   return is_parsed ? absl::OkStatus() : Malformed();
 }
 

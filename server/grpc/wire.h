@@ -11,10 +11,9 @@
 
 namespace riffle::server {
 
-// ParseRequest fails with InvalidArgument if `bytes` are malformed, or hold far
+// ParseRequest empties `bytes`. It fails with InvalidArgument if they are malformed, or hold far
 // more fields than the largest batch would.
-absl::Status ParseRequest(Call& call, const grpc::ByteBuffer& bytes,
-                          google::protobuf::Message& request);
+absl::Status ParseRequest(Call& call, grpc::ByteBuffer& bytes, google::protobuf::Message& request);
 
 // Serialize returns bytes that are wiped once gRPC has sent them.
 grpc::ByteBuffer Serialize(const google::protobuf::Message& response);

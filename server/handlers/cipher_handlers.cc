@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -17,6 +18,8 @@ namespace {
 
 constexpr double kBlockKeyNs = 500;
 constexpr double kBlockByteNs = 1;
+// Between two, a batch can be cancelled or give way.
+constexpr size_t kBlockSliceBytes = 512 << 10;
 
 Operation OperationFor(Direction direction) {
   return direction == Direction::kForward ? Operation::kEncrypt : Operation::kDecrypt;
@@ -110,7 +113,11 @@ absl::StatusOr<Job> HandleBlocks(Direction direction, Call& call, const v1::Bloc
     for (const auto& [length, blocks] : by_length) {
       RIFFLE_ASSIGN_OR_RETURN(const WideBlockCipher cipher,
                               WideBlockCipher::Derive(*key->deriver, length, request.tweak()));
-      cipher.Apply(direction, blocks);
+      const size_t slice = kBlockSliceBytes / length;
+      for (size_t i = 0; i < blocks.size(); i += slice) {
+        RIFFLE_RETURN_IF_ERROR(allowance.cancel()());
+        cipher.Apply(direction, std::span(blocks).subspan(i, std::min(slice, blocks.size() - i)));
+      }
       usage.values += blocks.size();
       usage.bytes += length * blocks.size();
     }

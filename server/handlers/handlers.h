@@ -19,8 +19,9 @@ namespace riffle::server {
 namespace health = ::grpc::health::v1;
 namespace reflection = ::grpc::reflection::v1;
 
-// The size of a server stream's responses. A stalled reader holds one.
+// The size of a server stream's responses. A stalled reader holds one, and its copy on the wire.
 inline constexpr size_t kStreamChunkBytes = 32 << 10;
+inline constexpr size_t kStreamMemoryBytes = kStreamChunkBytes * 9 / 4;
 
 Handler<v1::TokenizeRequest, v1::TokenizeResponse> HandleTokenize;
 Handler<v1::DetokenizeRequest, v1::DetokenizeResponse> HandleDetokenize;

@@ -1,9 +1,13 @@
 // The calls that describe the server.
 
 #include <algorithm>
+#include <span>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/status_macros.h"
 #include "core/cache/ladder.h"
 #include "server/handlers/handlers.h"
 
@@ -12,6 +16,12 @@ namespace {
 
 // With fewer candidates, whoever may tokenize can list them all in seconds.
 constexpr uint64_t kGuessableDomain = 10'000'000;
+
+constexpr double kProfileNs = 10e3;
+constexpr double kComparisonNs = 10;
+constexpr size_t kMemoryPerProfile = 4096;
+// A key version's, or a cache's.
+constexpr size_t kMemoryPerEntry = 300;
 
 void DescribeDomain(const Profile& profile, v1::ProfileInfo& info) {
   Ranked example;
@@ -85,30 +95,50 @@ bool SharePermutations(const ProfileSettings& a, const ProfileSettings& b) {
   return &a != &b && a.key == b.key && (a.scope == b.scope || has_no_scope);
 }
 
+void WarnOfSharing(const Profile& profile, std::span<const Profile* const> others,
+                   v1::ProfileInfo& info) {
+  constexpr size_t kMostNamed = 4;
+  size_t count = 0;
+  for (const Profile* other : others) {
+    if (!SharePermutations(profile.settings(), other->settings()) || ++count > kMostNamed) continue;
+    info.add_warnings(absl::StrCat("It shares its permutations with profile ", other->name(),
+                                   ", so a right on one is a right on the other."));
+  }
+  if (count <= kMostNamed) return;
+  info.add_warnings(absl::StrCat("It shares them with those and ", count - kMostNamed, " more."));
+}
+
 }  // namespace
 
 absl::StatusOr<Job> HandleListProfiles(Call& call, const v1::ListProfilesRequest& /*request*/,
                                        v1::ListProfilesResponse& response) {
-  const auto is_visible = [&](const Profile& profile) {
-    return call.caller().May({Operation::kAdmin}) ||
-           call.caller().MayOn(kProfileOperations, profile.name());
-  };
+  std::vector<const Profile*> visible;
+  size_t memory = 0;
   for (const Profile& profile : call.snapshot().profiles) {
-    if (!is_visible(profile)) continue;
-    v1::ProfileInfo& info = *response.add_profiles();
-    Describe(profile, info);
-    for (const Profile& other : call.snapshot().profiles) {
-      if (!is_visible(other) || !SharePermutations(profile.settings(), other.settings())) continue;
-      info.add_warnings(absl::StrCat("It shares its permutations with profile ", other.name(),
-                                     ", so a right on one is a right on the other."));
+    if (call.caller().May({Operation::kAdmin}) ||
+        call.caller().MayOn(kProfileOperations, profile.name())) {
+      visible.push_back(&profile);
+      memory += kMemoryPerProfile + profile.versions().size() * kMemoryPerEntry;
+      for (const std::string& option : profile.format().Settings()) memory += 3 * option.size();
     }
   }
-  return nullptr;
+  RIFFLE_RETURN_IF_ERROR(call.Reserve(memory));
+  return [&response, visible = std::move(visible)](Allowance& allowance) {
+    for (size_t i = response.profiles_size(); i < visible.size(); ++i) {
+      RIFFLE_RETURN_IF_ERROR(allowance.Spend(kProfileNs + kComparisonNs * visible.size()));
+      v1::ProfileInfo& info = *response.add_profiles();
+      Describe(*visible[i], info);
+      WarnOfSharing(*visible[i], visible, info);
+    }
+    return absl::OkStatus();
+  };
 }
 
 absl::StatusOr<Job> HandleGetCacheStats(Call& call, const v1::GetCacheStatsRequest& /*request*/,
                                         v1::GetCacheStatsResponse& response) {
-  for (const CacheInfo& info : call.caches().List()) {
+  const std::vector<CacheInfo> caches = call.caches().List();
+  RIFFLE_RETURN_IF_ERROR(call.Reserve(caches.size() * kMemoryPerEntry));
+  for (const CacheInfo& info : caches) {
     v1::CacheStats& stats = *response.add_caches();
     stats.set_profile(info.profile);
     stats.set_key(info.key);

@@ -2,6 +2,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,8 @@ namespace {
 constexpr double kInputNs = 200;
 constexpr double kKeystreamByteNs = 4;
 constexpr double kMessageByteNs = 1;
+// After this many inputs, a batch can be cancelled or give way.
+constexpr size_t kSlice = 2048;
 
 template <typename Request, typename Response>
 absl::StatusOr<const KeyVersion*> KeyFor(Call& call, const Request& request, Response& response) {
@@ -44,23 +47,30 @@ struct Inputs {
   std::vector<v1::PrfResult*> results;
 };
 
-absl::Status Evaluate(const Prf& prf, const Inputs& inputs) {
+absl::Status Evaluate(const Prf& prf, const Inputs& inputs, CancelCheck cancel) {
   const size_t size = prf.output_bytes();
-  std::string outputs(inputs.values.size() * size, '\0');
-  RIFFLE_RETURN_IF_ERROR(prf.Evaluate(inputs.values, AsWritableBytes(outputs)));
-  for (size_t i = 0; i < inputs.results.size(); ++i) {
-    inputs.results[i]->set_output(std::string_view(outputs).substr(i * size, size));
+  for (size_t first = 0; first < inputs.values.size(); first += kSlice) {
+    RIFFLE_RETURN_IF_ERROR(cancel());
+    const size_t count = std::min(kSlice, inputs.values.size() - first);
+    std::string outputs(count * size, '\0');
+    RIFFLE_RETURN_IF_ERROR(
+        prf.Evaluate(std::span(inputs.values).subspan(first, count), AsWritableBytes(outputs)));
+    for (size_t i = 0; i < count; ++i) {
+      inputs.results[first + i]->set_output(std::string_view(outputs).substr(i * size, size));
+    }
   }
   return absl::OkStatus();
 }
 
-void EvaluateHmac(Call& call, const KeyVersion& key, const v1::EvaluateRequest& request,
-                  v1::EvaluateResponse& response) {
+absl::Status EvaluateHmac(Call& call, const KeyVersion& key, const v1::EvaluateRequest& request,
+                  v1::EvaluateResponse& response, CancelCheck cancel) {
   const Pseudonyms pseudonyms(*key.deriver);
   for (const std::string& message : request.inputs()) {
+    if (response.results_size() % kSlice == 0) RIFFLE_RETURN_IF_ERROR(cancel());
     response.add_results()->set_output(AsText(pseudonyms.Of(message)));
   }
   call.UsageOf(Operation::kPrf, nullptr, &key, "hmac-sha256").values += request.inputs_size();
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -78,10 +88,7 @@ absl::StatusOr<Job> HandleEvaluate(Call& call, const v1::EvaluateRequest& reques
   return [&, key, variant, bytes](Allowance& allowance) {
     RIFFLE_RETURN_IF_ERROR(allowance.Spend(kInputNs * AesSlowness(), request.inputs_size()));
     RIFFLE_RETURN_IF_ERROR(allowance.Spend(kMessageByteNs, bytes));
-    if (!variant.has_value()) {
-      EvaluateHmac(call, *key, request, response);
-      return absl::OkStatus();
-    }
+    if (!variant.has_value()) return EvaluateHmac(call, *key, request, response, allowance.cancel());
     Usage& usage = call.UsageOf(Operation::kPrf, nullptr, key, "spring");
     std::map<PrfUse, Inputs> by_use;
     for (const std::string& input : request.inputs()) {
@@ -100,7 +107,7 @@ absl::StatusOr<Job> HandleEvaluate(Call& call, const v1::EvaluateRequest& reques
     }
     for (const auto& [use, inputs] : by_use) {
       RIFFLE_ASSIGN_OR_RETURN(const auto prf, call.prf_keys().Get(*key, *variant, use));
-      RIFFLE_RETURN_IF_ERROR(Evaluate(*prf, inputs));
+      RIFFLE_RETURN_IF_ERROR(Evaluate(*prf, inputs, allowance.cancel()));
     }
     return absl::OkStatus();
   };
@@ -115,6 +122,7 @@ absl::StatusOr<Job> HandleKeystream(Call& call, const v1::KeystreamRequest& requ
     return absl::OutOfRangeError(absl::StrCat("a nonce's keystream ends after ", length,
                                               " bytes, and the request goes past that"));
   }
+  RIFFLE_RETURN_IF_ERROR(call.Reserve(kStreamMemoryBytes));
   RIFFLE_ASSIGN_OR_RETURN(auto prf, call.prf_keys().Get(*key, variant, PrfUse::kKeystream));
   RIFFLE_ASSIGN_OR_RETURN(KeystreamReader reader,
                           prf->OpenKeystream(request.nonce(), request.offset()));

@@ -186,6 +186,7 @@ absl::StatusOr<Job> HandleGenerate(Call& call, const v1::GenerateRequest& reques
 absl::StatusOr<Job> HandleStream(Call& call, const v1::StreamRequest& request,
                                  v1::RandomResponse& response) {
   RIFFLE_ASSIGN_OR_RETURN(const Draw draw, StreamableDraw(request));
+  RIFFLE_RETURN_IF_ERROR(call.Reserve(kStreamMemoryBytes));
   RIFFLE_ASSIGN_OR_RETURN(
       auto source,
       Source::Open(call, request.has_seed() ? &request.seed() : nullptr, draw, response));

@@ -13,6 +13,8 @@ namespace {
 constexpr size_t kMemoryPerGroup = 400;
 // Base32, in the result and on the wire.
 constexpr size_t kMemoryPerPadByte = 4;
+// A value's second pass.
+constexpr size_t kMemoryPerMove = 200;
 
 // Returns why the new token could show what the old one hides, or nothing if it cannot.
 std::string_view RiskOfMoving(const Format& from, const Format& to) {
@@ -102,6 +104,8 @@ absl::Status TokenBatch::MoveTo(const Destination& destination) {
     return resolver_.Resolve(destination.profile.empty() ? old_name : destination.profile,
                              destination.key_version, Direction::kForward, true);
   };
+  RIFFLE_RETURN_IF_ERROR(call_.Charge(0, destination.tweak.value_or("").size()));
+  RIFFLE_RETURN_IF_ERROR(call_.Reserve(first_.inputs.size() * kMemoryPerMove));
   moved_.emplace();
   if (first_.inputs.empty() && unresolved_.empty() && !options_.profile.empty()) {
     return resolve(options_.profile).status();

@@ -1,15 +1,11 @@
 #include "server/keys/keyring_store.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <filesystem>
-
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "core/base/file.h"
 #include "core/base/status_macros.h"
 #include "core/keys/keyring_file.h"
+#include "server/keys/edited_file.h"
 #include "server/keys/vault.h"
 
 namespace riffle::server {
@@ -46,17 +42,7 @@ absl::Status KeyringStore::Write(const Keyring& keyring, AtomicFile::IfExists if
     contents = SecretText(wrapped + "\n");
   }
   RIFFLE_RETURN_IF_ERROR(WithContext("the keyring is unchanged", Open(contents).status()));
-  // Replaces the file that a link points to, and keeps its owner.
-  std::error_code error;
-  const std::string real_path = std::filesystem::canonical(path_, error);
-  RIFFLE_ASSIGN_OR_RETURN(AtomicFile output, AtomicFile::Create(error ? path_ : real_path, 0600));
-  struct stat old;
-  if (!error && stat(real_path.c_str(), &old) == 0 && old.st_uid != geteuid() &&
-      fchown(output.file().descriptor(), old.st_uid, old.st_gid) != 0) {
-    return LastFileError("keep the owner of", real_path);
-  }
-  RIFFLE_RETURN_IF_ERROR(output.file().Write(contents.Expose()));
-  return output.Commit(if_exists);
+  return ReplaceKeepingOwner(path_, contents.Expose(), 0600, if_exists);
 }
 
 }  // namespace riffle::server

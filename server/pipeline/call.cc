@@ -9,25 +9,23 @@
 namespace riffle::server {
 namespace {
 
-// An item's messages and working state, and the copies of each of its bytes.
+// An item's messages and working state, and the further copies of each of its bytes.
 constexpr size_t kMemoryPerItem = 400;
-constexpr size_t kMemoryPerByte = 4;
+constexpr size_t kMemoryPerByte = 3;
 
 }  // namespace
 
-Call::Call(Pipeline& pipeline, const Identity& identity, const Method& method)
+Call::Call(Pipeline& pipeline, const Identity& identity, const Method& method,
+           MemoryBudget::Claim* memory)
     : pipeline_(pipeline),
       identity_(identity),
+      memory_(memory),
       start_(pipeline.Now()),
       record_{.method = &method, .listener = identity.listener} {}
 
 absl::Status Call::Admit() {
   const Method& method = *record_.method;
-  charged_ = {};
-  Snapshot::Pointer latest = pipeline_.snapshot();
-  if (latest == snapshot_) return absl::OkStatus();
-  snapshot_ = std::move(latest);
-  key_ = nullptr;
+  snapshot_ = pipeline_.snapshot();
   if (method.is_public()) return absl::OkStatus();
   RIFFLE_ASSIGN_OR_RETURN(caller_, snapshot_->policy.Identify(identity_));
   record_.caller = caller_->name;
@@ -39,7 +37,16 @@ absl::Status Call::Admit() {
   for (const Observer* observer : pipeline_.observers()) {
     RIFFLE_RETURN_IF_ERROR(observer->CheckReady());
   }
+  record_.is_admitted = true;
   return absl::OkStatus();
+}
+
+void Call::Rest() {
+  snapshot_ = nullptr;
+  caller_ = nullptr;
+  key_ = nullptr;
+  charged_ = {};
+  NoteLatency();
 }
 
 void Call::NoteLatency() {
@@ -102,18 +109,6 @@ absl::Status Call::Charge(uint64_t values, uint64_t bytes) {
     UsageOf(record_.method->operations.first(), nullptr, key_, "");
   }
   return status;
-}
-
-absl::Status Call::Reserve(size_t bytes) {
-  memory_ = nullptr;
-  memory_bytes_ += bytes;
-  RIFFLE_ASSIGN_OR_RETURN(memory_, pipeline_.ReserveMemory(memory_bytes_));
-  return absl::OkStatus();
-}
-
-void Call::ReleaseMemory() {
-  memory_ = nullptr;
-  memory_bytes_ = 0;
 }
 
 Usage& Call::UsageOf(Operation operation, const Profile* profile, const KeyVersion* key,

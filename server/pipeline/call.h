@@ -28,13 +28,15 @@ class Call {
     kWait,
   };
 
-  // The arguments must outlive the call.
-  Call(Pipeline& pipeline, const Identity& identity, const Method& method);
+  // The arguments must outlive the call. `memory` may be null if no handler will run.
+  Call(Pipeline& pipeline, const Identity& identity, const Method& method,
+       MemoryBudget::Claim* memory);
 
   // Admit takes the latest snapshot, identifies the caller, and checks that it may use
   // the method at all. It comes before each response.
   absl::Status Admit();
-  void NoteLatency();
+  // Rest comes after each. A stream that stalls must not keep old keys in memory.
+  void Rest();
   // Report tells the observers how the call ended.
   void Report(const absl::Status& status);
 
@@ -63,8 +65,9 @@ class Call {
   absl::Status AdmitBatch(size_t values, size_t bytes);
   // Charge takes from the caller's quota alone.
   absl::Status Charge(uint64_t values, uint64_t bytes);
-  absl::Status Reserve(size_t bytes);
-  void ReleaseMemory();
+  // Reserve must come before the memory is taken. The request's own bytes are counted.
+  absl::Status Reserve(size_t bytes) { return memory_->Grow(bytes); }
+  void Release(size_t bytes) { memory_->Set(memory_->bytes() - bytes); }
 
   // UsageOf returns the record's entry for these, and adds it if it is new. The
   // reference lasts until the next one is added.
@@ -78,14 +81,15 @@ class Call {
   Next next() const { return next_; }
 
  private:
+  void NoteLatency();
+
   Pipeline& pipeline_;
   const Identity& identity_;
+  MemoryBudget::Claim* const memory_;
   const Time start_;
   Snapshot::Pointer snapshot_;
   const Caller* caller_ = nullptr;
   CallRecord record_;
-  MemoryAccount::Reservation memory_;
-  size_t memory_bytes_ = 0;
   // For the response that is being made.
   Quotas::Amount charged_;
   // The latest that UseKey returned, for the record of a refusal.

@@ -37,6 +37,8 @@ struct CallRecord {
   std::string_view listener;
   // Empty if it was not recognised.
   std::string caller;
+  // Whether it got past the caller's identity and rights, and the observers.
+  bool is_admitted = false;
   absl::Status status;
   // Until the first response was ready.
   std::chrono::nanoseconds latency{};

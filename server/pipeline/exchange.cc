@@ -4,21 +4,44 @@
 
 namespace riffle::server {
 
+constexpr size_t kMaxPublicBytes = 4096;
+
 void Exchange::Start() {
   if (const absl::Status status = Open(); !status.ok()) return Fail(status);
   call_.reset();
   AwaitRequest();
 }
 
-absl::Status Exchange::Open() {
-  // First, so that a stranger is never read, and holds no place among the streams.
-  RIFFLE_RETURN_IF_ERROR(NewCall().Admit());
-  if (method_.kind == Method::Kind::kUnary) return absl::OkStatus();
-  RIFFLE_ASSIGN_OR_RETURN(stream_permit_, pipeline_.OpenStream(method_));
-  return absl::OkStatus();
+Call& Exchange::NewCall() {
+  return call_.emplace(pipeline_, transport_.identity(), method_,
+                       memory_.has_value() ? &*memory_ : nullptr);
 }
 
-void Exchange::Refuse(const absl::Status& status) { transport_.Finish(status); }
+absl::Status Exchange::Open() {
+  // First, so that a stranger is never read, and holds no memory or place among the streams.
+  RIFFLE_RETURN_IF_ERROR(NewCall().Admit());
+  const bool is_unary = method_.kind == Method::Kind::kUnary;
+  account_ = method_.is_public() && is_unary ? MemoryBudget::kProbes : call_->record().caller;
+  if (!is_unary) {
+    RIFFLE_ASSIGN_OR_RETURN(stream_permit_, pipeline_.OpenStream(method_));
+  }
+  pipeline_.guard().Stir();
+  return memory_.emplace(pipeline_.memory(), account_).Grow(kRpcBytes);
+}
+
+void Exchange::AwaitRequest() {
+  memory_->Set(kRpcBytes);
+  const Intake::Kind kind = method_.is_public()                          ? Intake::Kind::kPublic
+                            : method_.kind == Method::Kind::kEachRequest ? Intake::Kind::kStream
+                                                                         : Intake::Kind::kCall;
+  pipeline_.intake().Enter(*this, kind, account_);
+}
+
+void Exchange::Refuse(const absl::Status& status) {
+  // A stream that a shutdown finds idle has no call to record.
+  if (status != ServerIsStopping()) NewCall().record().caller = account_;
+  Fail(status);
+}
 
 void Exchange::OnRead(std::optional<size_t> bytes) {
   if (!pipeline_.intake().Leave(*this)) return;
@@ -30,22 +53,34 @@ void Exchange::OnRead(std::optional<size_t> bytes) {
   request_bytes_ = *bytes;
   effort_ = Effort::kQuick;
   // Again, since a right may have been withdrawn while the request was on its way.
-  const absl::Status status = NewCall().Admit();
+  absl::Status status = NewCall().Admit();
+  if (method_.is_public() && *bytes > kMaxPublicBytes) {
+    status = absl::InvalidArgumentError("the request is over the limit of 4096 bytes");
+  }
+  if (status.ok()) status = memory_->Grow(*bytes);
   status.ok() ? Run() : Fail(status);
 }
 
+void Exchange::Drop() {
+  const absl::Status status = transport_.CheckWanted();
+  Fail(status.ok() ? pipeline_.QueueIsFull(effort_) : status);
+}
+
 void Exchange::Run() {
-  const auto check_wanted = [this] { return transport_.CheckWanted(); };
+  const auto check_wanted = [this] {
+    WorkerPool::GiveWay();
+    return transport_.CheckWanted();
+  };
   Allowance allowance(effort_, check_wanted);
   const Phase phase = pipeline_.phase();
   absl::Status status = effort_ == Effort::kQuick ? absl::OkStatus() : check_wanted();
   if (status.ok()) status = Work(allowance);
   if (allowance.needed().has_value()) {
     effort_ = *allowance.needed();
-    status = pipeline_.Submit(*this, effort_);
-    if (status.ok()) return;
+    return pipeline_.PoolFor(effort_).Submit(*this, account_);
   }
   if (!status.ok()) return Fail(status);
+  if (call_->next() != Call::Next::kEnd) call_->Rest();
   if (call_->next() != Call::Next::kWait) return Respond();
   pipeline_.Park(phase, [this] { Continue(); });
 }
@@ -62,10 +97,11 @@ absl::Status Exchange::Work(Allowance& allowance) {
 }
 
 void Exchange::Respond() {
-  call_->NoteLatency();
-  transport_.Stage(*response_);
+  const size_t bytes = transport_.Stage(*response_);
   if (call_->next() == Call::Next::kMore) return transport_.Write();
   EndCall(absl::OkStatus());
+  // It counts until it has been sent, however long its reader takes.
+  memory_->Set(kRpcBytes + bytes);
   method_.kind == Method::Kind::kEachRequest ? transport_.Write()
                                              : transport_.Finish(absl::OkStatus());
 }

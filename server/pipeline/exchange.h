@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 
 #include "absl/status/status.h"
 #include "google/protobuf/arena.h"
@@ -14,7 +15,7 @@ namespace riffle::server {
 
 // Carries one RPC, of any kind, through the pipeline:
 //
-//   identify -> authorize -> read -> handler -> job -> observers -> write
+//   identify -> authorize -> reserve -> read -> handler -> job -> observers -> write
 //
 // A job starts on the transport's thread. If it proves costly it moves to the bulk
 // pool, or to the cold pool, whose threads yield to all others. An exchange that is
@@ -31,13 +32,14 @@ class Exchange final : private Intake::Reader, private WorkerPool::Task {
   void OnWritten(bool is_sent);
 
  private:
-  Call& NewCall() { return call_.emplace(pipeline_, transport_.identity(), method_); }
+  Call& NewCall();
   absl::Status Open();
-  void AwaitRequest() { pipeline_.intake().Enter(*this, pipeline_.Now()); }
+  void AwaitRequest();
   void StartRead() override { transport_.Read(); }
   void Refuse(const absl::Status& status) override;
 
   bool IsAbandoned() override { return !transport_.CheckWanted().ok(); }
+  void Drop() override;
   void Run() override;
   absl::Status Work(Allowance& allowance);
   void Continue();
@@ -48,6 +50,9 @@ class Exchange final : private Intake::Reader, private WorkerPool::Task {
   Pipeline& pipeline_;
   Transport& transport_;
   const Method& method_;
+  // Whose turns, memory and time it takes.
+  std::string account_;
+  std::optional<MemoryBudget::Claim> memory_;
   MemoryAccount::Reservation stream_permit_;
 
   // Enough for the messages of a call with a few values.

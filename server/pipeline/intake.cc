@@ -1,32 +1,70 @@
 #include "server/pipeline/intake.h"
 
+#include <vector>
+
 namespace riffle::server {
 
-void Intake::Enter(Reader& reader, Time now) {
+void Intake::Enter(Reader& reader, Kind kind, std::string_view caller) {
   const MutexLock lock(mutex_);
-  reader.since_ = now;
-  reader.place_ = readers_.insert(readers_.end(), &reader);
-  reader.StartRead();
+  reader.kind_ = kind;
+  reader.since_ = clock_();
+  reader.lane_ = &lanes_[caller];
+  reader.list_ = kind == Kind::kCall ? &reader.lane_->waiting : &without_turn_;
+  reader.place_ = reader.list_->insert(reader.list_->end(), &reader);
+  kind == Kind::kCall ? GiveTurns(*reader.lane_) : reader.StartRead();
 }
 
 bool Intake::Leave(Reader& reader) {
+  std::list<Reader*> left;
   const MutexLock lock(mutex_);
-  if (!reader.place_.has_value()) return false;
-  readers_.erase(*reader.place_);
-  reader.place_.reset();
+  if (reader.list_ == nullptr) return false;
+  Move(reader, left);
+  reader.list_ = nullptr;
+  GiveTurns(*reader.lane_);
   return true;
 }
 
-void Intake::RefuseOlder(Time time, const absl::Status& status) {
+void Intake::EndLongTurns() {
+  const MutexLock lock(mutex_);
+  const Time now = clock_();
+  while (!in_turn_.empty() && now - in_turn_.front()->since_ >= kTurnTime) {
+    Reader& reader = *in_turn_.front();
+    Move(reader, without_turn_);
+    GiveTurns(*reader.lane_);
+  }
+}
+
+void Intake::Refuse(Kind kind, std::chrono::nanoseconds age, const absl::Status& status) {
   std::list<Reader*> refused;
   {
     const MutexLock lock(mutex_);
-    while (!readers_.empty() && readers_.front()->since_ <= time) {
-      readers_.front()->place_.reset();
-      refused.splice(refused.end(), readers_, readers_.begin());
+    const Time now = clock_();
+    std::vector<Reader*> reading(in_turn_.begin(), in_turn_.end());
+    reading.insert(reading.end(), without_turn_.begin(), without_turn_.end());
+    for (Reader* reader : reading) {
+      if (reader->kind_ > kind || now - reader->since_ < age) continue;
+      Move(*reader, refused);
+      reader->list_ = nullptr;
     }
+    for (Reader* reader : refused) GiveTurns(*reader->lane_);
   }
   for (Reader* reader : refused) reader->Refuse(status);
+}
+
+void Intake::Move(Reader& reader, std::list<Reader*>& list) {
+  if (reader.list_ == &in_turn_) --reader.lane_->turns;
+  if (&list == &in_turn_) ++reader.lane_->turns;
+  list.splice(list.end(), *reader.list_, reader.place_);
+  reader.list_ = &list;
+}
+
+void Intake::GiveTurns(Lane& lane) {
+  while (!lane.waiting.empty() && (lane.turns == 0 || in_turn_.size() < max_turns_())) {
+    Reader& reader = *lane.waiting.front();
+    Move(reader, in_turn_);
+    reader.since_ = clock_();
+    reader.StartRead();
+  }
 }
 
 }  // namespace riffle::server

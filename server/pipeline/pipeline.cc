@@ -10,12 +10,10 @@
 namespace riffle::server {
 namespace {
 
-// What the process holds with no caches and no calls, and some to spare.
-constexpr size_t kBaseBytes = 40 << 20;
 // An RPC that has waited this long for a request does not hold up a shutdown.
 constexpr auto kIdleAfter = std::chrono::seconds(2);
-// Smaller calls finish on the thread that read them, and are never refused for memory.
-constexpr size_t kUncountedBytes = 32 << 10;
+// A request of b bytes needs about 4b in all.
+constexpr size_t kMemoryPerRequestByte = 4;
 
 absl::StatusOr<uint64_t> ReadLimitFile(const std::string& path) {
   RIFFLE_ASSIGN_OR_RETURN(const std::string text, ReadSmallFile(path, 100));
@@ -50,11 +48,15 @@ Pipeline::Pipeline(Snapshot::Pointer snapshot, TimeSource clock,
       clock_(std::move(clock)),
       limits_(snapshot->settings.limits),
       cpus_(cpus),
+      memory_([this] { return MemoryPlan::For(caches_.memory_limit(), caches_.idle_bytes()); }),
+      intake_(clock_, [this] { return MaxTurns(); }),
       caches_(std::move(cache_options)),
       prf_keys_(caches_.store().account()),
-      bulk_pool_(cpus, limits_.max_queue, [] {}),
+      bulk_pool_(cpus, limits_.max_queue, clock_, [] {}),
       // Under a CPU quota, low priority is not enough: scans would use it all up.
-      cold_pool_((cpus + 1) / 2, limits_.max_queue, LowerThreadPriority) {
+      cold_pool_((cpus + 1) / 2, limits_.max_queue, clock_, LowerThreadPriority),
+      guard_(memory_, intake_,
+             {[this] { return ResidentBytes(); }, [this] { caches_.RebalanceSoon(); }}) {
   streams_.set_budget(limits_.max_streams);
   public_streams_.set_budget(limits_.max_streams);
 }
@@ -71,6 +73,7 @@ void Pipeline::SetSnapshot(Snapshot::Pointer snapshot) {
 
 void Pipeline::Warm(std::function<void()> on_warm) {
   const Snapshot::Pointer current = snapshot();
+  if (current->has_new_formats) caches_.RemeasureIdle();
   CacheManager::Keys keys = {{current, &current->keyring}, {}, std::move(on_warm)};
   for (const Profile& profile : current->profiles) {
     std::ranges::move(profile.WarmCaches(), std::back_inserter(keys.warm));
@@ -91,7 +94,8 @@ bool Pipeline::Advance(Phase phase) {
 void Pipeline::Tick() {
   prf_keys_.Trim(snapshot()->keyring);
   ResumeParked();
-  if (phase_ == Phase::kDraining) intake_.RefuseOlder(Now() - kIdleAfter, ServerIsStopping());
+  if (phase_ == Phase::kDraining)
+    intake_.Refuse(Intake::Kind::kPublic, kIdleAfter, ServerIsStopping());
 }
 
 void Pipeline::Park(Phase seen, std::function<void()> resume) {
@@ -119,28 +123,26 @@ absl::StatusOr<MemoryAccount::Reservation> Pipeline::OpenStream(const Method& me
       absl::StrCat("the limit of ", limits_.max_streams, " open streams is reached (max_streams)"));
 }
 
-absl::StatusOr<MemoryAccount::Reservation> Pipeline::ReserveMemory(size_t bytes) {
-  if (bytes <= kUncountedBytes) return nullptr;
-  // Most of the half that caches leave by default.
-  const size_t limit = caches_.memory_limit();
-  const size_t budget = std::max(limit / 5, (limit - std::min(limit, kBaseBytes)) * 2 / 5);
-  if (bytes > budget) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "the request needs about ", bytes >> 20, " MiB, and the memory limit of ", limit >> 20,
-        " MiB leaves ", budget >> 20, " MiB for requests; send less at a time"));
-  }
-  request_memory_.set_budget(budget);
-  MemoryAccount::Reservation memory = request_memory_.Reserve(bytes);
-  if (memory != nullptr) return memory;
-  return absl::ResourceExhaustedError(
-      "requests in progress hold all the memory for them; try again");
+size_t Pipeline::MaxTurns() const {
+  const MemoryPlan plan = memory_.plan();
+  const size_t spare = plan.all_calls - std::min(plan.all_calls, memory_.used());
+  return spare / std::min(limits_.max_message, plan.one_call / kMemoryPerRequestByte);
 }
 
-absl::Status Pipeline::Submit(WorkerPool::Task& task, Effort effort) {
-  const bool is_cold = effort == Effort::kCold;
-  if ((is_cold ? cold_pool_ : bulk_pool_).TrySubmit(task)) return absl::OkStatus();
+absl::Status Pipeline::CheckRoomForSnapshot(size_t resident_before) {
+  const size_t resident = ResidentBytes();
+  if (resident < resident_before + kMemoryMargin / 2) return absl::OkStatus();
+  caches_.RebalanceSoon();
+  const size_t limit = caches_.memory_limit();
+  if (resident + 2 * kMemoryMargin < limit + caches_.store().account().used())
+    return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "the new profiles do not fit beside the old in the memory limit of ", limit >> 20, " MiB"));
+}
+
+absl::Status Pipeline::QueueIsFull(Effort effort) const {
   return absl::ResourceExhaustedError(absl::StrCat("the queue of ", limits_.max_queue,
-                                                   is_cold ? " uncached" : " large",
+                                                   effort == Effort::kCold ? " uncached" : " large",
                                                    " calls is full (max_queue); try again"));
 }
 

@@ -18,6 +18,8 @@
 #include "server/pipeline/call_record.h"
 #include "server/pipeline/clock.h"
 #include "server/pipeline/intake.h"
+#include "server/pipeline/memory_budget.h"
+#include "server/pipeline/memory_guard.h"
 #include "server/pipeline/method.h"
 #include "server/pipeline/quotas.h"
 #include "server/pipeline/worker_pool.h"
@@ -61,6 +63,11 @@ class Pipeline {
   // Warm builds the snapshot's warm caches in the background, then calls `on_warm`.
   void Warm(std::function<void()> on_warm);
 
+  // CheckRoomForSnapshot fails if the process has grown, from `resident_before`, to where
+  // calls would have no room.
+  absl::Status CheckRoomForSnapshot(size_t resident_before);
+  size_t ResidentBytes() const { return system_.ReadResident(); }
+
   Phase phase() const { return phase_; }
   // Advance returns false, and does nothing, if the phase has been reached before.
   bool Advance(Phase phase);
@@ -74,13 +81,14 @@ class Pipeline {
   CacheManager& caches() { return caches_; }
   PrfKeys& prf_keys() { return prf_keys_; }
   Quotas& quotas() { return quotas_; }
+  MemoryBudget& memory() { return memory_; }
+  MemoryGuard& guard() { return guard_; }
   Intake& intake() { return intake_; }
 
   // A stream counts against max_streams while the result lives. Public ones count apart.
   absl::StatusOr<MemoryAccount::Reservation> OpenStream(const Method& method);
-  absl::StatusOr<MemoryAccount::Reservation> ReserveMemory(size_t bytes);
-  // Submit queues `task` for the pool that fits `effort`, unless that is full.
-  absl::Status Submit(WorkerPool::Task& task, Effort effort);
+  WorkerPool& PoolFor(Effort effort) { return effort == Effort::kCold ? cold_pool_ : bulk_pool_; }
+  absl::Status QueueIsFull(Effort effort) const;
   // Park calls `resume` once the phase is past `seen`, or at the next Tick.
   void Park(Phase seen, std::function<void()> resume);
 
@@ -89,6 +97,7 @@ class Pipeline {
            size_t cpus);
 
   void ResumeParked();
+  size_t MaxTurns() const;
 
   mutable Mutex mutex_;
   Snapshot::Pointer snapshot_ ABSL_GUARDED_BY(mutex_);
@@ -96,12 +105,13 @@ class Pipeline {
   std::atomic<Phase> phase_ = Phase::kStarting;
 
   const TimeSource clock_;
+  const SystemLimits system_;
   const Limits limits_;
   const size_t cpus_;
   std::vector<Observer*> observers_;
   Quotas quotas_;
+  MemoryBudget memory_;
   Intake intake_;
-  MemoryAccount request_memory_;
   MemoryAccount streams_;
   MemoryAccount public_streams_;
   // After all that `on_warm` may use.
@@ -109,6 +119,7 @@ class Pipeline {
   PrfKeys prf_keys_;
   WorkerPool bulk_pool_;
   WorkerPool cold_pool_;
+  MemoryGuard guard_;
 };
 
 }  // namespace riffle::server

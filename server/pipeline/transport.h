@@ -1,6 +1,8 @@
 #ifndef RIFFLE_SERVER_PIPELINE_TRANSPORT_H_
 #define RIFFLE_SERVER_PIPELINE_TRANSPORT_H_
 
+#include <cstddef>
+
 #include "absl/status/status.h"
 #include "google/protobuf/message.h"
 #include "server/config/policy.h"
@@ -8,6 +10,11 @@
 namespace riffle::server {
 
 class Call;
+
+// How much of a request a transport may take in before it is asked to read.
+inline constexpr size_t kReadAheadBytes = 16 << 10;
+// What an RPC holds beside its messages.
+inline constexpr size_t kRpcBytes = kReadAheadBytes + (16 << 10);
 
 // Moves the messages of one RPC for its Exchange. It never calls the exchange back
 // from within one of these.
@@ -22,8 +29,8 @@ class Transport {
   // Parse consumes the request that was read.
   virtual absl::Status Parse(Call& call, google::protobuf::Message& request) = 0;
 
-  // Stage copies a response for the next Write or Finish to send.
-  virtual void Stage(const google::protobuf::Message& response) = 0;
+  // Stage copies a response for the next Write or Finish to send, and returns its size.
+  virtual size_t Stage(const google::protobuf::Message& response) = 0;
   // Write leads to Exchange::OnWritten.
   virtual void Write() = 0;
   // Finish comes exactly once, and the exchange may be gone before it returns.

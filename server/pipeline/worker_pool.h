@@ -1,84 +1,109 @@
 #ifndef RIFFLE_SERVER_PIPELINE_WORKER_POOL_H_
 #define RIFFLE_SERVER_PIPELINE_WORKER_POOL_H_
 
-#include <algorithm>
+#include <chrono>
 #include <condition_variable>
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <functional>
+#include <map>
+#include <string>
+#include <string_view>
 #include <thread>
 #include <vector>
 
 #include "core/base/mutex.h"
+#include "server/pipeline/clock.h"
 
 namespace riffle::server {
 
-// A fixed number of threads behind a bounded queue. Thread-safe.
+// Runs a fixed number of tasks at a time, and shares that time equally among callers,
+// and among one caller's tasks. A long task need not be able to stop and resume: it
+// calls GiveWay now and then, and waits there, on its own thread, while others run.
+// Thread-safe.
 class WorkerPool {
  public:
+  // Exactly one of Run and Drop is called.
   class Task {
    public:
     virtual bool IsAbandoned() = 0;
-    // Called exactly once. It returns at once if the task is abandoned.
     virtual void Run() = 0;
+    // The queue is full.
+    virtual void Drop() = 0;
 
    protected:
     ~Task() = default;
   };
 
+  // A task runs for this long before it gives way to an equal.
+  static constexpr auto kSlice = std::chrono::milliseconds(5);
+
   // Each thread first calls `on_start`.
-  WorkerPool(size_t threads, size_t max_queue, const std::function<void()>& on_start)
-      : max_queue_(max_queue) {
-    while (threads_.size() < threads) {
-      threads_.emplace_back([this, on_start] {
-        on_start();
-        while (Task* task = Take()) task->Run();
-      });
-    }
-  }
-
+  WorkerPool(size_t slots, size_t max_queue, TimeSource clock,
+             const std::function<void()>& on_start);
   // Runs what is queued first.
-  ~WorkerPool() {
-    {
-      const MutexLock lock(mutex_);
-      is_stopping_ = true;
-    }
-    changed_.notify_all();
-  }
+  ~WorkerPool();
 
-  // TrySubmit returns false if the queue is full of tasks that are still wanted.
-  bool TrySubmit(Task& task) {
-    Task* abandoned = nullptr;
-    {
-      const MutexLock lock(mutex_);
-      if (queue_.size() == max_queue_) {
-        const auto found = std::ranges::find_if(queue_, &Task::IsAbandoned);
-        if (found == queue_.end()) return false;
-        abandoned = *found;
-        queue_.erase(found);
-      }
-      queue_.push_back(&task);
-    }
-    changed_.notify_one();
-    if (abandoned != nullptr) abandoned->Run();
-    return true;
-  }
+  // A full queue drops a task that is abandoned, or else the newest of the caller that
+  // has the most, which may be this one.
+  void Submit(Task& task, std::string_view caller);
+
+  // GiveWay does nothing outside a pool's thread. No lock may be held across it.
+  static void GiveWay();
 
  private:
-  Task* Take() {
-    const MutexLock lock(mutex_);
-    while (!is_stopping_ && queue_.empty()) changed_.wait(mutex_);
-    if (queue_.empty()) return nullptr;
-    Task* task = queue_.front();
-    queue_.pop_front();
-    return task;
-  }
+  struct Worker;
+  // A task's place in line. It has a worker once it has begun.
+  struct Ticket {
+    uint64_t number;
+    Task* task;
+    Worker* worker;
+  };
+  // One caller's.
+  struct Lane {
+    std::chrono::nanoseconds used{0};
+    std::deque<Ticket> queued;
+    std::deque<Ticket> paused;
+    size_t begun = 0;
+  };
+  struct Worker {
+    WorkerPool& pool;
+    std::condition_variable_any wake;
+    // Null while it is idle or paused.
+    Task* running = nullptr;
+    Lane* lane = nullptr;
+    Time slice_start;
+    Time charged_until;
+  };
+
+  void Work(Worker& worker);
+  void Pause(Worker& worker);
+  void Charge(Worker& worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  Task* TakeExcess(Lane& submitter) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void RetireIfEmpty(Lane& lane) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool MayBegin(const Lane& lane) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  Lane* NextLane() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void FillSlots() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  static thread_local Worker* current_;
 
   const size_t max_queue_;
+  const TimeSource clock_;
+  // It guards the fields of lanes and workers too.
   Mutex mutex_;
-  std::condition_variable_any changed_;
-  std::deque<Task*> queue_ ABSL_GUARDED_BY(mutex_);
+  size_t free_slots_ ABSL_GUARDED_BY(mutex_);
+  size_t queued_ ABSL_GUARDED_BY(mutex_) = 0;
+  uint64_t tickets_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::map<std::string, Lane, std::less<>> lanes_ ABSL_GUARDED_BY(mutex_);
+  // Those that have tasks.
+  std::vector<Lane*> active_ ABSL_GUARDED_BY(mutex_);
+  // The time of the active lane that has had least. It never falls.
+  std::chrono::nanoseconds least_used_ ABSL_GUARDED_BY(mutex_){0};
+  // The latest to finish is last, and is taken first, so that few stacks are touched.
+  std::vector<Worker*> idle_ ABSL_GUARDED_BY(mutex_);
   bool is_stopping_ ABSL_GUARDED_BY(mutex_) = false;
+  std::deque<Worker> workers_;
   // Last, so that they are joined first.
   std::vector<std::jthread> threads_;
 };

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "absl/log/log.h"
+#include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 #include "core/base/status_macros.h"
 
@@ -17,10 +18,11 @@ namespace {
 
 constexpr size_t kMaxUnwrittenBytes = 4 << 20;
 constexpr auto kWriteInterval = std::chrono::milliseconds(100);
+constexpr auto kFlushTime = std::chrono::seconds(3);
 
-absl::StatusOr<File> OpenFile(const std::string& path) {
+absl::StatusOr<File> OpenFile(const std::string& path, int flags = 0) {
   if (path == "stdout") return File(dup(STDOUT_FILENO), path);
-  return File::Open(path, O_WRONLY | O_APPEND | O_CREAT, 0600);
+  return File::Open(path, O_WRONLY | O_APPEND | O_CREAT | flags, 0600);
 }
 
 // Each call waits for its line, with little of this in the CPU's caches. So it
@@ -75,30 +77,42 @@ absl::StatusOr<std::unique_ptr<AuditLog>> AuditLog::Open(const std::string& path
 }
 
 AuditLog::AuditLog(std::string path, File file)
-    : path_(std::move(path)), file_(std::move(file)), writer_(&AuditLog::WriteUntilStopped, this) {}
+    : path_(std::move(path)),
+      writer_(std::move(file), kWriteInterval,
+              [this](const absl::Status& status) { NoteFailure(status); }) {}
 
-AuditLog::~AuditLog() {
-  {
-    const MutexLock lock(mutex_);
-    is_stopping_ = true;
-  }
-  stop_requested_.notify_one();
-  writer_.join();
+void AuditLog::NoteFailure(const absl::Status& status) {
+  ++failures_;
+  LOG_EVERY_N_SEC(ERROR, 10) << "audit log: " << status.message();
+}
+
+void AuditLog::Reopen() {
+  // A named pipe with no reader would otherwise hold up reloads and signals.
+  absl::StatusOr<File> file = OpenFile(path_, O_NONBLOCK);
+  if (file.ok() && path_ != "stdout") fcntl(file->descriptor(), F_SETFL, O_APPEND);
+  file.ok() ? writer_.Replace(*std::move(file)) : NoteFailure(file.status());
+}
+
+absl::Status AuditLog::Flush() {
+  if (writer_.Flush(kFlushTime)) return absl::OkStatus();
+  return absl::DataLossError(absl::StrCat(
+      writer_.waiting_bytes(), " bytes of the audit log could not be written, and are lost"));
 }
 
 absl::Status AuditLog::CheckReady() const {
-  if (unwritten_bytes_ < kMaxUnwrittenBytes) return absl::OkStatus();
+  if (writer_.waiting_bytes() < kMaxUnwrittenBytes) return absl::OkStatus();
   return absl::UnavailableError("the audit log cannot be written");
 }
 
 void AuditLog::Observe(const CallRecord& record) {
   // Calls that were under way still get their lines; a flood of refusals does not.
-  if (unwritten_bytes_ >= kMaxUnwrittenBytes && record.usages.empty()) return;
+  if (const absl::Status status = CheckReady(); !status.ok() && !record.is_admitted) {
+    return NoteFailure(status);
+  }
   const MutexLock lock(mutex_);
-  const size_t start = lines_.size();
   StartLine();
-  AppendCall(record, lines_);
-  unwritten_bytes_ += lines_.size() - start;
+  AppendCall(record, line_);
+  writer_.Append(line_);
 }
 
 void AuditLog::StartLine() {
@@ -108,43 +122,10 @@ void AuditLog::StartLine() {
     line_start_ = absl::FormatTime("{\"time\":\"%Y-%m-%dT%H:%M:%S.", absl::FromChrono(second),
                                    absl::UTCTimeZone());
   }
-  lines_ += line_start_;
+  line_ = line_start_;
   const int64_t ms = (now - second) / std::chrono::milliseconds(1);
-  for (const int place : {100, 10, 1}) lines_ += static_cast<char>('0' + ms / place % 10);
-  lines_ += "Z\"";
-}
-
-void AuditLog::WriteUntilStopped() {
-  std::string waiting;
-  for (bool is_last = false; !is_last;) {
-    {
-      const MutexLock lock(mutex_);
-      if (!is_stopping_) stop_requested_.wait_for(mutex_, kWriteInterval);
-      is_last = is_stopping_;
-      waiting += lines_;
-      lines_.clear();
-    }
-    const absl::Status status = Write(waiting);
-    failures_ += status.ok() ? 0 : 1;
-    LOG_IF_EVERY_N_SEC(ERROR, !status.ok(), 10) << "audit log: " << status.message();
-  }
-}
-
-// Leaves in `lines` what it could not write.
-absl::Status AuditLog::Write(std::string& lines) {
-  absl::Status status;
-  if (wants_reopen_.exchange(false)) {
-    absl::StatusOr<File> file = OpenFile(path_);
-    status = file.status();
-    if (file.ok()) file_.emplace(*std::move(file));
-  }
-  while (!lines.empty()) {
-    const ssize_t written = write(file_->descriptor(), lines.data(), lines.size());
-    if (written < 0) return LastFileError("write", path_);
-    lines.erase(0, written);
-    unwritten_bytes_ -= written;
-  }
-  return status;
+  for (const int place : {100, 10, 1}) line_ += static_cast<char>('0' + ms / place % 10);
+  line_ += "Z\"";
 }
 
 }  // namespace riffle::server

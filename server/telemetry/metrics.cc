@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "core/aes/backend.h"
 #include "core/base/mutex.h"
@@ -63,12 +64,12 @@ class Readings final : public prometheus::Collectable {
 // Finding a series by its labels takes a microsecond, so each is remembered.
 class PrometheusMetrics final : public Metrics {
  public:
-  PrometheusMetrics(const Address& address, std::vector<Reading> readings)
+  // `port` is in the syntax of CivetWeb, the library's HTTP server.
+  PrometheusMetrics(const Address& address, const std::string& port, std::vector<Reading> readings)
       : address_(address),
         readings_(std::make_shared<Readings>(std::move(readings))),
-        exposer_((address.host == "localhost" ? "127.0.0.1" : address.host) + ":" +
-                     std::to_string(address.port),
-                 2) {
+        exposer_(std::vector<std::string>{"listening_ports", port, "num_threads", "2",
+                                          "request_timeout_ms", "2000"}) {
     prometheus::BuildGauge()
         .Name("riffle_build_info")
         .Help("Always 1. The labels give the version and the CPU backend.")
@@ -179,7 +180,7 @@ std::vector<Reading> CacheReadings(CacheManager& caches) {
       {"riffle_memory_limit_bytes", "Memory that the process may hold.",
        [&] { return caches.memory_limit(); }},
       {"process_resident_memory_bytes", "Memory that the process holds.",
-       [system = SystemLimits()] { return system.ReadMemory().resident; }},
+       [system = SystemLimits()] { return system.ReadResident(); }},
       {"riffle_cache_hits_total", "Values that found a cache.", count(&CacheCounts::hits)},
       {"riffle_cache_misses_total", "Values of cacheable domains that were scanned with no cache.",
        count(&CacheCounts::misses)},
@@ -200,12 +201,21 @@ std::vector<Reading> CacheReadings(CacheManager& caches) {
 
 absl::StatusOr<std::unique_ptr<Metrics>> Metrics::Serve(const Address& address,
                                                         std::vector<Reading> readings) {
-  try {
-    return std::make_unique<PrometheusMetrics>(address, std::move(readings));
-  } catch (const std::exception&) {
-    return absl::UnavailableError("cannot serve metrics on " + address.ToString() +
-                                  "; is it in use, or not an address of this host?");
+  std::vector<std::string> ports = {
+      absl::StrCat(address.host == "localhost" ? "127.0.0.1" : address.host, ":", address.port)};
+  // As for gRPC's listeners, a wildcard covers both families if the host has both.
+  if (address.host == "0.0.0.0" || address.host == "[::]") {
+    ports = {absl::StrCat("+", address.port), absl::StrCat("0.0.0.0:", address.port)};
   }
+  for (const std::string& port : ports) {
+    try {
+      return std::make_unique<PrometheusMetrics>(address, port, readings);
+    } catch (const std::exception&) {
+      continue;
+    }
+  }
+  return absl::UnavailableError("cannot serve metrics on " + address.ToString() +
+                                "; is it in use, or not an address of this host?");
 }
 
 }  // namespace riffle::server

@@ -1,4 +1,3 @@
-import hashlib
 import json
 import os
 import signal
@@ -7,7 +6,7 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 from authority import Authority
-from harness import EVERYTHING, Client, methods, request, riffle, wait_until
+from harness import EVERYTHING, Client, bearer, methods, request, riffle, wait_until
 
 CARD, CARD_TOKEN = "4242 4242 4242 4242", "4242 4211 2540 4242"
 KEYED = {"domain": 10, "variant": "PRF_VARIANT_BCH", "nonce": bytes(12), "bytes": {}, "count": 1}
@@ -22,12 +21,6 @@ OPERATIONS = {
     "random": {"Generate", "Stream"},
     "admin": {"GetCacheStats", "ListProfiles"},
 }
-
-
-def bearer(name, *grants, **settings):
-    """A caller whose token is its name."""
-    digest = hashlib.sha256(name.encode()).hexdigest()
-    return {"name": name, "token_sha256": [digest], "grants": list(grants), **settings}
 
 
 def grant(*operations, **fields):

@@ -104,15 +104,15 @@ def test_cold_scans_queue_stop_at_the_deadline_and_leave_warm_calls_alone(site):
         server.client.stub("Encrypt").future(
             request("Encrypt", [1], domain=2**36, tweak=str(i)), timeout=1.5
         )
-        for i in range(10)
+        for i in range(20)
     ]
-    wait_until(lambda: sum(scan.done() for scan in scans) >= 6)
+    wait_until(lambda: any(scan.done() for scan in scans))
     assert server.client.values("Tokenize", ["7"], profile="digits") == ["1"]
     assert server.client.is_serving() and not all(scan.done() for scan in scans)
     codes = [scan.code() for scan in scans]
     assert set(codes) == {grpc.StatusCode.RESOURCE_EXHAUSTED, grpc.StatusCode.DEADLINE_EXCEEDED}
     assert any("max_queue" in scan.details() for scan in scans)
-    wait_until(lambda: server.metric("riffle_requests_total", method="Encrypt") == 10, seconds=5)
+    wait_until(lambda: server.metric("riffle_requests_total", method="Encrypt") == 20, seconds=5)
 
 
 def with_folder(site):

@@ -1,5 +1,5 @@
 import pytest
-from harness import IS_SANITIZED, new_site
+from harness import new_site
 
 
 @pytest.fixture
@@ -18,9 +18,6 @@ def shared():
             {"name": "careful", "format": "card", "scope": "card", "constant_time": True},
             {"name": "count", "format": "integer", "min": 1, "max": 99999},
         )
-        if IS_SANITIZED:
-            # ASan's own memory would fill the default cap, and leave none for caches.
-            site.configure(cache={"memory_cap": "4GiB"})
         site.server = site.start()
         yield site
         site.server.stop()

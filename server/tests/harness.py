@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import hashlib
 import json
 import os
 import re
@@ -59,6 +60,12 @@ def request(method, values=(), **fields):
     elif values:
         fields["values"] = values
     return message(**fields)
+
+
+def bearer(name, *grants, **settings):
+    """A caller whose token is its name."""
+    digest = hashlib.sha256(name.encode()).hexdigest()
+    return {"name": name, "token_sha256": [digest], "grants": list(grants), **settings}
 
 
 class Client:
@@ -149,6 +156,9 @@ class Site:
         self.keyring_path.write_text(yaml.safe_dump(keyring))
         self.config = yaml.safe_load(self.config_path.read_text())
         self.profile("ssn")["warm"] = ["none"]
+        if IS_SANITIZED:
+            # ASan's own memory would fill the default cap, and leave none for calls or caches.
+            self.config["cache"] = {"memory_cap": "4GiB"}
         self.configure(metrics_listen="127.0.0.1:0")
 
     def profile(self, name):
@@ -271,7 +281,7 @@ class Server:
 
 
 @contextlib.contextmanager
-def repeating(action, threads=1):
+def repeating(action, threads=1, pause=0):
     """Runs `action` over and over during the block, and fails if it ever does."""
     stop = threading.Event()
     errors, counts = [], [0] * threads
@@ -281,6 +291,7 @@ def repeating(action, threads=1):
             while not stop.is_set() or not counts[index]:
                 action()
                 counts[index] += 1
+                stop.wait(pause)
         except Exception as error:
             errors.append(error)
 

@@ -132,7 +132,7 @@ def test_a_pinned_fingerprint_turns_a_wrong_key_into_an_error(site):
     other = base64.b64encode(bytes(32)).decode()
     replace(site.keyring_path, site.keyring_path.read_text().replace(VECTORS["secret"], other))
     assert "not the one that is pinned" in site.refusal()
-    del site.profile("card")["fingerprint"]
+    del site.profile("card")["fingerprint"], site.config["lock_file"]
     site.configure()
     pinned = {"profile": "card", "expected_fingerprints": [fingerprint]}
     assert (

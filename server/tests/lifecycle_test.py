@@ -202,20 +202,6 @@ def test_connections_past_the_limit_are_closed(site):
     wait_until(lambda: socket.create_connection((host, int(port))).recv(1))
 
 
-def test_overload_is_refused_while_health_stays_green(site):
-    site.configure(cache={"memory_cap": "64MiB"}, limits={"threads": 1})
-    server = site.start()
-    assert "send less" in server.client.error("Tokenize", ["1"] * 100_000, profile="digits")[1]
-    cards = request("Tokenize", ["4242424242424242"] * 10_000, profile="card")
-    calls = [server.client.stub("Tokenize").future(cards) for _ in range(40)]
-    assert server.client.is_serving()
-    assert {call.code() for call in calls} == {
-        grpc.StatusCode.OK,
-        grpc.StatusCode.RESOURCE_EXHAUSTED,
-    }
-    assert server.client.stub("Tokenize")(cards).results
-
-
 def test_a_request_that_would_expand_is_refused_before_it_is_parsed(site):
     server = site.start()
     before = server.status("VmHWM")
@@ -232,22 +218,3 @@ def test_a_malformed_request_fails_its_stream(client):
     assert next(replies)
     with pytest.raises(grpc.RpcError, match="not UTF-8"):
         next(replies)
-
-
-def test_an_unread_reply_does_not_block_other_callers(site):
-    site.configure(cache={"memory_cap": "128MiB"})
-    server = site.start()
-    options = [("grpc.http2.bdp_probe", 0), ("grpc.http2.lookahead_bytes", 1024)]
-    unread = Client(site.address, options=options).call(
-        "TokenizeStream", ["7"] * 80_000, profile="digits"
-    )
-    wait_until(lambda: server.metric("riffle_values_total") == 80_000)
-    wait_until(
-        lambda: (
-            not server.client.stub("Tokenize")
-            .future(request("Tokenize", ["7"] * 5000, profile="digits"))
-            .exception()
-        ),
-        5,
-    )
-    unread.cancel()

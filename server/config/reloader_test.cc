@@ -1,0 +1,114 @@
+#include "server/config/reloader.h"
+
+#include <chrono>
+#include <filesystem>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "core/testing/testing.h"
+
+namespace riffle::server {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view kCard = "{name: p, format: card}";
+
+class ReloaderTest : public testing::Test {
+ protected:
+  ReloaderTest() {
+    WriteKey("A");
+    WriteConfig(kCard);
+    current = reloader.LoadFirst().value();
+  }
+
+  void WriteKey(std::string_view first_digit, std::string_view version = "1") {
+    folder.Write("keyring",
+                 absl::StrCat("format: 1\nkeys: [{name: default, versions: [{version: 1, secret: ",
+                              "ZZECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=}]},",
+                              "{name: spare, versions: [{version: ", version, ", secret: ",
+                              first_digit, "AECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=}]}]"));
+  }
+  void WriteConfig(std::string_view profiles, std::string_view more = "") {
+    folder.Write("config", absl::StrCat("keyring: keyring\nprofiles: [", profiles, "]\n",
+                                        "listeners: [{name: a, address: 'unix:a'}]\n",
+                                        "callers: [{name: a, listeners: [a]}]\n", more));
+  }
+  bool Reloads(bool is_forced = false) {
+    const auto check_room = [this] { return room; };
+    const Snapshot::Pointer next = reloader.Reload(*current, is_forced, now, check_room);
+    if (next != nullptr) current = next;
+    return next != nullptr;
+  }
+
+  TempFolder folder;
+  Reloader reloader{{.config = folder.Path("config")}};
+  Snapshot::Pointer current;
+  std::chrono::steady_clock::time_point now;
+  absl::Status room;
+};
+
+TEST_F(ReloaderTest, ReloadsOnlyForAChangeOrASignal) {
+  now += 1h;
+  EXPECT_FALSE(Reloads());
+  EXPECT_TRUE(Reloads(/*is_forced=*/true));
+  WriteKey("A");
+  EXPECT_TRUE(Reloads());
+  now += 1h;
+  EXPECT_FALSE(Reloads());
+}
+
+TEST_F(ReloaderTest, RefusesAnotherSecretOrAMissingVersionEvenIfNoProfileUsesIt) {
+  WriteKey("B");
+  EXPECT_FALSE(Reloads());
+  WriteKey("A", "2");
+  EXPECT_FALSE(Reloads());
+  EXPECT_EQ(reloader.failures(), 2);
+  EXPECT_FALSE(reloader.is_up_to_date());
+  WriteKey("A");
+  EXPECT_TRUE(Reloads() && reloader.is_up_to_date());
+}
+
+TEST_F(ReloaderTest, AProfileThatCameLaterCannotGoAndComeBackChanged) {
+  WriteConfig("{name: q, format: card}");
+  EXPECT_TRUE(Reloads());
+  WriteConfig("");
+  EXPECT_TRUE(Reloads());
+  WriteConfig("{name: q, format: digits}");
+  EXPECT_FALSE(Reloads());
+  WriteConfig(kCard, "limits: {max_batch: 5}");
+  EXPECT_FALSE(Reloads());
+}
+
+TEST_F(ReloaderTest, AFailureIsRetriedUntilItHoldsAndIsCountedOnce) {
+  room = absl::ResourceExhaustedError("no room");
+  WriteConfig("{name: q, format: digits}");
+  for (int i = 0; i < 100; ++i, now += 1s) EXPECT_FALSE(Reloads());
+  EXPECT_EQ(reloader.failures(), 1);
+  room = absl::OkStatus();
+  now += 8s;
+  EXPECT_TRUE(Reloads());
+  EXPECT_NE(current->FindProfile("q"), nullptr);
+}
+
+TEST_F(ReloaderTest, AnUnchangedFormatIsSharedAndNeedsNoRoom) {
+  const Format* before = &current->FindProfile("p")->format();
+  room = absl::ResourceExhaustedError("no room");
+  WriteConfig("{name: renamed, scope: p, format: card}");
+  ASSERT_TRUE(Reloads());
+  EXPECT_EQ(&current->FindProfile("renamed")->format(), before);
+}
+
+TEST_F(ReloaderTest, ARefusedChangeIsNotLocked) {
+  EXPECT_FALSE(reloader.has_lock());
+  WriteConfig("{name: p, format: digits}", "lock_file: lock");
+  EXPECT_FALSE(Reloads());
+  EXPECT_FALSE(std::filesystem::exists(folder.Path("lock")));
+  WriteConfig(kCard, "lock_file: lock");
+  EXPECT_TRUE(Reloads() && reloader.has_lock());
+  EXPECT_THAT(folder.Read("lock"),
+              testing::HasSubstr(current->FindProfile("p")->versions()[0].fingerprint));
+}
+
+}  // namespace
+}  // namespace riffle::server

@@ -1,0 +1,43 @@
+#include "server/keys/edited_file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "core/base/status_macros.h"
+
+namespace riffle::server {
+namespace {
+
+std::filesystem::path RealPath(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::filesystem::path real = std::filesystem::canonical(path, error);
+  return error ? path : real;
+}
+
+}  // namespace
+
+absl::StatusOr<File> LockFolderOf(const std::string& path) {
+  RIFFLE_ASSIGN_OR_RETURN(File folder,
+                          File::Open(RealPath(path).parent_path() / ".", O_RDONLY | O_DIRECTORY));
+  if (flock(folder.descriptor(), LOCK_EX) != 0) return LastFileError("lock", folder.name());
+  return folder;
+}
+
+absl::Status ReplaceKeepingOwner(const std::string& path, std::string_view contents, mode_t mode,
+                                 AtomicFile::IfExists if_exists) {
+  const std::string real_path = RealPath(path);
+  RIFFLE_ASSIGN_OR_RETURN(AtomicFile output, AtomicFile::Create(real_path, mode));
+  struct stat old;
+  if (stat(real_path.c_str(), &old) == 0 && old.st_uid != geteuid() &&
+      fchown(output.file().descriptor(), old.st_uid, old.st_gid) != 0) {
+    return LastFileError("keep the owner of", real_path);
+  }
+  RIFFLE_RETURN_IF_ERROR(output.file().Write(contents));
+  return output.Commit(if_exists);
+}
+
+}  // namespace riffle::server

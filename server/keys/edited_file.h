@@ -1,0 +1,26 @@
+// Edits of a file that several processes may make, such as a keyring or a lock file.
+
+#ifndef RIFFLE_SERVER_KEYS_EDITED_FILE_H_
+#define RIFFLE_SERVER_KEYS_EDITED_FILE_H_
+
+#include <sys/types.h>
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "core/base/atomic_file.h"
+
+namespace riffle::server {
+
+// LockFolderOf keeps other edits out while its result lives: the second would lose the
+// first. The folder is what is locked, since the file is replaced.
+absl::StatusOr<File> LockFolderOf(const std::string& path);
+
+// ReplaceKeepingOwner writes `path`, or the file that it links to, whole or not at all.
+absl::Status ReplaceKeepingOwner(const std::string& path, std::string_view contents, mode_t mode,
+                                 AtomicFile::IfExists if_exists);
+
+}  // namespace riffle::server
+
+#endif  // RIFFLE_SERVER_KEYS_EDITED_FILE_H_

@@ -1,0 +1,180 @@
+import contextlib
+import datetime
+import os
+import re
+import resource
+import signal
+import socket
+import ssl
+import subprocess
+import time
+import urllib.request
+
+import grpc
+import pytest
+from authority import Authority
+from cryptography.hazmat.primitives.asymmetric import rsa
+from harness import BIN, EVERYTHING, MIB, Client, bearer, replace, request, wait_until
+
+
+def limit_files(soft, hard):
+    return lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+
+
+def test_a_reload_that_fails_for_want_of_a_descriptor_is_retried(site):
+    site.configure(callers=[*site.config["callers"], bearer("leaver", EVERYTHING)])
+    server = site.start()
+    leaver = Client(site.address, token="leaver")
+    assert leaver.call("ListProfiles")
+    usual = resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (0, usual[1]))
+    site.configure(callers=site.config["callers"][:1])
+    server.wait_for_log("refusing to reload.*Too many open files")
+    resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, usual)
+    server.wait_for_log(r"\] reloaded")
+    assert leaver.error("ListProfiles")[0] == "UNAUTHENTICATED"
+
+
+def test_idle_connections_leave_descriptors_for_probes_scrapes_and_reloads(site):
+    server = site.start("--health-listen", "127.0.0.1:0", preexec_fn=limit_files(128, 256))
+    assert resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE) == (256, 256)
+    with contextlib.ExitStack() as idle:
+        for _ in range(300):
+            idle.enter_context(socket.socket(socket.AF_UNIX)).connect(site.address[len("unix:") :])
+        assert Client(server.address("health")).is_serving()
+        with server.reloading():
+            site.configure()
+
+
+def serve_tls(site, authority):
+    files = dict(zip(["tls.crt", "tls.key"], authority.issue(), strict=True))
+    for name, text in (files | {"ca.crt": authority.pem}).items():
+        replace(site.folder / name, text)
+    tls = {"certificate": "tls.crt", "private_key": "tls.key", "client_ca": "ca.crt"}
+    site.configure(listeners=[{"name": "local", "address": "127.0.0.1:0", "tls": tls}])
+    return site.start()
+
+
+@pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3])
+def test_an_expired_certificate_cannot_resume_its_session(site, version):
+    authority = Authority()
+    host, port = serve_tls(site, authority).address().split(":")
+    end = int(time.time()) + 3
+    until = datetime.datetime.fromtimestamp(end, datetime.UTC)
+    (site.folder / "app.pem").write_text("".join(authority.issue("app.test", until=until)))
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.load_verify_locations(cadata=authority.pem)
+    context.load_cert_chain(site.folder / "app.pem")
+    context.set_alpn_protocols(["h2"])
+    context.maximum_version = version
+
+    def connect(session=None):
+        plain = socket.create_connection((host, int(port)), timeout=10)
+        with context.wrap_socket(plain, server_hostname=host, session=session) as tls:
+            tls.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n")
+            if not tls.recv(1):
+                raise ConnectionError
+            return tls.session
+
+    session = connect()
+    assert session.has_ticket
+    time.sleep(end + 1.1 - time.time())
+    with pytest.raises(OSError):
+        connect(session)
+
+
+def test_a_certificate_that_tls_would_reject_is_not_reloaded(site):
+    authority = Authority()
+    server = serve_tls(site, authority)
+    weak = authority.issue(key=rsa.generate_private_key(65537, 1024))
+    for name, text in zip(["tls.crt", "tls.key"], weak, strict=True):
+        replace(site.folder / name, text)
+    server.wait_for_log("refusing to reload.*cannot be used for TLS: ee key too small")
+    assert server.metric("riffle_config_last_reload_successful") == 0
+    assert Client(server.address(), authority.credentials(authority.issue())).is_serving()
+
+
+@contextlib.contextmanager
+def blocked_pipe():
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    with contextlib.suppress(BlockingIOError):
+        while True:
+            os.write(writer, b"x")
+    os.set_blocking(writer, True)
+    yield writer
+    os.close(reader)
+    os.close(writer)
+
+
+@pytest.mark.parametrize(("audit_log", "status"), [("audit.jsonl", 0), ("stdout", 1)])
+def test_blocked_output_hangs_nothing_and_lost_audit_lines_fail_the_exit(site, audit_log, status):
+    site.configure(audit_log=audit_log)
+    command = [BIN / "riffled", "--config", site.config_path]
+    with blocked_pipe() as pipe:
+        process = subprocess.Popen(command, stdout=pipe, stderr=pipe)
+        try:
+            listing = Client(site.address).stub("ListProfiles")
+
+            def names():
+                reply = listing(request("ListProfiles"), wait_for_ready=True, timeout=20)
+                return [profile.name for profile in reply.profiles]
+
+            assert "card" in names()
+            site.configure({"name": "added", "format": "card"})
+            wait_until(lambda: "added" in names())
+            process.send_signal(signal.SIGTERM)
+            assert process.wait(30) == status
+        finally:
+            process.kill()
+
+
+def test_denied_calls_cannot_grow_an_audit_log_that_is_not_being_written(site):
+    names = [f"{i:02}{'p' * 60}" for i in range(50)]
+    callers = [*site.config["callers"], bearer("nobody")]
+    site.configure(*({"name": name, "format": "digits"} for name in names))
+    site.configure(audit_log="/dev/full", callers=callers)
+    server = site.start()
+    with pytest.raises(grpc.RpcError, match="the audit log cannot be written"):
+        for _ in range(2000):
+            server.client.call("Tokenize", items=[{"value": "1", "profile": n} for n in names])
+    nobody = Client(site.address, token="nobody")
+    assert {nobody.error("ListProfiles")[0] for _ in range(500)} == {"PERMISSION_DENIED"}
+    assert server.metric("riffle_audit_failures_total") > 500
+    server.process.send_signal(signal.SIGTERM)
+    assert server.wait() == 1
+    assert int(re.search(r"(\d+) bytes of the audit log", server.log)[1]) < 4 * MIB + 10_000
+
+
+@pytest.mark.parametrize("verbosity", ["ERROR", "NONE"])
+def test_grpcs_verbosity_does_not_hide_the_servers_log(site, verbosity):
+    server = site.start(env={"GRPC_VERBOSITY": verbosity})
+    replace(site.config_path, "profiles: [")
+    server.wait_for_log("refusing to reload")
+
+
+def has_ipv6():
+    with contextlib.suppress(OSError), socket.socket(socket.AF_INET6) as probe:
+        probe.bind(("::1", 0))
+        return True
+    return False
+
+
+@pytest.mark.skipif(not has_ipv6(), reason="this host has no IPv6")
+@pytest.mark.parametrize("host", ["[::1]", "[::]", "0.0.0.0", ""])
+def test_metrics_listen_on_ipv6(site, host):
+    port = site.start("--metrics-listen", f"{host}:0").wait_for_log(r":(\d+)/metrics")[1]
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    for loopback in ["[::1]"] if host == "[::1]" else ["[::1]", "127.0.0.1"]:
+        assert b"riffle_ready 1" in opener.open(f"http://{loopback}:{port}/metrics").read()
+
+
+def test_a_client_that_pings_often_keeps_its_connection(site):
+    site.start()
+    pings = {"keepalive_time_ms": 200, "keepalive_permit_without_calls": 1}
+    options = [(f"grpc.{k}", v) for k, v in (pings | {"http2.max_pings_without_data": 0}).items()]
+    client = Client(site.address, options=options)
+    watch = client.call("Watch", timeout=5)
+    next(watch)
+    with pytest.raises(grpc.RpcError, match="DEADLINE_EXCEEDED"):
+        next(watch)

@@ -1,0 +1,198 @@
+"""Loads that a careless or hostile caller could send, each with the limit that must hold."""
+
+import collections
+import contextlib
+import socket
+import struct
+
+import grpc
+from harness import EVERYTHING, MIB, Client, bearer, repeating, replace, request, wait_until
+
+# A client that takes in no more of a reply than it must.
+NARROW = [("grpc.http2.bdp_probe", 0), ("grpc.http2.lookahead_bytes", 1024)]
+WIDE = [("grpc.max_receive_message_length", -1)]
+LARGEST = 16 * MIB - 4096
+
+
+def start(site, limit_mib, **options):
+    """Starts a server with default limits, to which `hog` is a second caller."""
+    site.profile("ssn").pop("warm", None)
+    site.configure(callers=[site.config["callers"][0], bearer("hog", EVERYTHING)])
+    replace(site.folder / "limit", str(limit_mib * MIB))
+    return site.start("--memory-limit-file", site.folder / "limit", **options)
+
+
+def at_once(site, name, message, calls, token="hog", connections=4):
+    """Returns how many of the calls ended with each code and message."""
+    clients = [Client(site.address, token=token, options=WIDE) for _ in range(connections)]
+    path, data = f"/riffle.v1.{name}", message.SerializeToString()
+    futures = [
+        client.channel.unary_unary(path).future(data, metadata=client.metadata, timeout=120)
+        for client in clients
+        for _ in range(calls // connections)
+    ]
+    return collections.Counter((call.code().name, call.details() or "") for call in futures)
+
+
+def blocks(size):
+    return request("EncryptBlock", blocks=[bytes(65_536)] * (size // 65_536))
+
+
+def check_refusals(outcomes, *codes):
+    for code, message in outcomes:
+        assert code in codes and (code == "OK" or "memory limit" in message), outcomes
+
+
+class RawConnection:
+    """HTTP/2 by hand, for what no gRPC library would do: it lets no reply be sent."""
+
+    def __init__(self, site):
+        self.socket = socket.socket(socket.AF_UNIX)
+        self.socket.settimeout(60)
+        self.socket.connect(site.address.removeprefix("unix:"))
+        self.socket.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n")
+        initial_window_size = 4
+        self.send(4, 0, 0, struct.pack(">HI", initial_window_size, 0))
+        self.send(4, 1, 0, b"")
+        self.stream = -1
+
+    def send(self, kind, flags, stream, payload):
+        header = len(payload).to_bytes(3, "big") + struct.pack(">BBI", kind, flags, stream)
+        self.socket.sendall(header + payload)
+
+    def call(self, name, message):
+        self.stream += 2
+        fields = {
+            ":method": "POST",
+            ":scheme": "http",
+            ":path": f"/riffle.v1.{name}",
+            ":authority": "riffle",
+            "content-type": "application/grpc",
+            "te": "trailers",
+            "authorization": "Bearer hog",
+        }
+        literals = (f"\0{chr(len(k))}{k}{chr(len(v))}{v}" for k, v in fields.items())
+        self.send(1, 4, self.stream, "".join(literals).encode())
+        data = message.SerializeToString()
+        self.send(0, 1, self.stream, struct.pack(">BI", 0, len(data)) + data)
+
+
+def concurrent_blocks(site, server):
+    outcomes = at_once(site, "CipherService/EncryptBlock", blocks(MIB), 64)
+    check_refusals(outcomes, "OK", "RESOURCE_EXHAUSTED")
+    assert outcomes["OK", ""]
+
+
+def large_requests_from_a_stranger(site, server):
+    outcomes = at_once(site, "CipherService/EncryptBlock", blocks(LARGEST), 16, token="wrong")
+    assert {code for code, _ in outcomes} == {"UNAUTHENTICATED"}
+
+
+def large_requests(site, server):
+    outcomes = at_once(site, "CipherService/EncryptBlock", blocks(LARGEST), 4)
+    check_refusals(outcomes, "INVALID_ARGUMENT", "RESOURCE_EXHAUSTED")
+
+
+def requests_over_max_message(site, server):
+    outcomes = at_once(site, "CipherService/EncryptBlock", blocks(100 * MIB), 2, connections=2)
+    assert {code for code, _ in outcomes} == {"RESOURCE_EXHAUSTED"}
+
+
+def large_requests_on_streams(site, server):
+    message = request("TokenizeStream", ["x" * 65_536] * 255, profile="text")
+    client = Client(site.address, token="hog")
+    calls = [
+        client.stub("TokenizeStream")(iter([message]), metadata=client.metadata) for _ in range(8)
+    ]
+    for call in calls:
+        with contextlib.suppress(grpc.RpcError):
+            list(call)
+        assert "memory limit" in call.details()
+
+
+def unread_replies(site, server):
+    before = server.metric("riffle_requests_total", method="Generate")
+    connection = RawConnection(site)
+    with connection.socket:
+        for _ in range(100):
+            connection.call(
+                "RandomService/Generate", request("Generate", bytes={}, count=4_000_000)
+            )
+        wait_until(
+            lambda: server.metric("riffle_requests_total", method="Generate") >= before + 100
+        )
+        assert server.client.call("Generate", bytes={}, count=100_000).data
+
+
+def stalled_streams(site, server):
+    client = Client(site.address, token="hog", options=NARROW)
+    streams = [client.call("Stream", bytes={}) for _ in range(2048)]
+    refusals = set()
+    for stream in streams:
+        try:
+            next(stream)
+        except grpc.RpcError as error:
+            refusals.add((error.code().name, error.details()))
+    check_refusals(refusals, "RESOURCE_EXHAUSTED")
+    assert server.client.values("Tokenize", ["7"], profile="digits") == ["1"]
+    client.channel.close()
+
+
+def every_version(site, server):
+    for _ in range(20 - site.keyring_path.read_text().count("secret:")):
+        site.key("rotate")
+    wait_until(lambda: len(server.client.call("ListProfiles").profiles[0].versions) == 20)
+    values = [f"{i:016}" for i in range(3500)]
+    message = request("Tokenize", values, profile="digits", all_versions=True)
+    outcomes = at_once(site, "TokenService/Tokenize", message, 16)
+    check_refusals(outcomes, "OK", "RESOURCE_EXHAUSTED")
+    assert outcomes["OK", ""]
+
+
+def batches_of_bad_items(site, server):
+    items = [{"value": "x", "profile": f"absent{i}"} for i in range(25_000)]
+    outcomes = at_once(site, "TokenService/Tokenize", request("Tokenize", items=items), 16)
+    check_refusals(outcomes, "OK", "RESOURCE_EXHAUSTED")
+
+
+def idle_connections(site, server):
+    connections = []
+    with contextlib.suppress(OSError):
+        while len(connections) < 900:
+            connections.append(RawConnection(site))
+    assert server.client.is_serving()
+    for connection in connections:
+        connection.socket.close()
+    wait_until(lambda: not Client(site.address).stub("Check").future(request("Check")).exception())
+
+
+LOADS = [
+    (concurrent_blocks, 64),
+    (large_requests_from_a_stranger, 64),
+    (large_requests, 64),
+    (large_requests, 128),
+    (requests_over_max_message, 64),
+    (large_requests_on_streams, 64),
+    (unread_replies, 256),
+    (stalled_streams, 128),
+    (every_version, 128),
+    (batches_of_bad_items, 64),
+    (idle_connections, 64),
+]
+
+
+def run(load, site, server):
+    """Runs a load, while probes keep checking health."""
+
+    def probe():
+        # Only a flood of connections may keep a new one out of the same listener.
+        is_new = load is not idle_connections
+        client = Client(site.address) if is_new else server.client
+        assert client.is_serving("liveness")
+        if is_new:
+            client.channel.close()
+
+    assert server.client.is_serving()
+    with repeating(probe, pause=0.02):
+        load(site, server)
+    wait_until(lambda: server.metric("riffle_call_memory_bytes") == 0)
