@@ -28,6 +28,13 @@ spec:
           annotations:
             summary: "{{ $labels.pod }} refused its new files. Fix them before any pod restarts."
 
+        - alert: RiffleNotLocked
+          expr: riffle_lock_file_active == 0
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.pod }} has no lock file, so a restart could change its tokens."
+
         - alert: RiffleAuditLogFailing
           expr: increase(riffle_audit_failures_total[5m]) > 0
           labels: {severity: critical}

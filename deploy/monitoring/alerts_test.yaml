@@ -45,6 +45,19 @@ tests:
 
   - interval: 1m
     input_series:
+      - {series: 'riffle_lock_file_active{pod="bad"}', values: 0+0x11}
+      - {series: 'riffle_lock_file_active{pod="good"}', values: 0 1+0x10}
+    alert_rule_test:
+      - {alertname: RiffleNotLocked, eval_time: 9m}
+      - alertname: RiffleNotLocked
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, pod: bad}
+            exp_annotations:
+              summary: bad has no lock file, so a restart could change its tokens.
+
+  - interval: 1m
+    input_series:
       - {series: 'riffle_audit_failures_total{pod="bad"}', values: 0 0 0 1}
       - {series: 'riffle_audit_failures_total{pod="good"}', values: 7+0x3}
     alert_rule_test:

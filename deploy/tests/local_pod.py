@@ -53,6 +53,8 @@ class LocalPod:
             (folder / "..next").replace(folder / "..data")
 
     def _files(self, kind, source):
+        if kind == "configMap" and source.get("optional"):
+            return self.config_maps.get(source["name"], {})
         if kind == "configMap":
             return self.config_maps[source["name"]]
         if kind == "secret":

@@ -67,6 +67,30 @@ def test_a_sidecar_takes_a_new_version_and_refuses_a_new_key(rendered, make_pod,
         assert pod.run("app").stdout == offline_token(keys)
 
 
+@pytest.mark.parametrize("variant", ["kustomize", "helm", "service"])
+def test_a_pinned_pod_does_not_start_with_another_key(variant, rendered, make_pod, keys, tmp_path):
+    authority = Authority()
+    tls = dict(zip(["tls.crt", "tls.key"], authority.issue(), strict=True))
+    pod = make_pod(rendered[variant], {"riffle-tls": tls | {"ca.crt": authority.pem}})
+    with pod:
+        assert metric("riffle_lock_file_active") == 0
+    (config,) = pod.config_maps.values()
+    (tmp_path / "riffle.yaml").write_text(config["riffle.yaml"])
+    run(RIFFLE, "pin", f"--config={tmp_path}/riffle.yaml", f"--keyring={keys}/keyring.yaml")
+    pod.config_maps["riffle-lock"] = {"riffle.lock": (tmp_path / "riffle.lock").read_text()}
+    pod.write_volumes()
+    with pod:
+        assert metric("riffle_lock_file_active") == 1
+
+    run(RIFFLE, "key", "rotate", f"--keyring={keys}/keyring.yaml")
+    run(RIFFLE, "init", tmp_path / "other")
+    for folder, cause in ((keys, "does not list"), (tmp_path / "other", "tokens would change")):
+        pod.secrets["riffle-keyring"]["keyring.yaml"] = (folder / "keyring.yaml").read_text()
+        pod.write_volumes()
+        result = pod.run("riffle")
+        assert result.returncode == 1 and cause in result.stderr and "riffle pin" in result.stderr
+
+
 def test_with_no_keyring_the_sidecar_stops(rendered, make_pod):
     result = make_pod(rendered["kustomize"], {"riffle-keyring": {}}).run("riffle")
     assert result.returncode == 1 and "keyring.yaml" in result.stderr

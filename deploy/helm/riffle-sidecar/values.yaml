@@ -5,10 +5,15 @@ image: riffle:0.1.0
 # An existing Secret with the key keyring.yaml. The chart never writes it.
 keyringSecret: riffle-keyring
 
+# An existing ConfigMap with the key riffle.lock, as `riffle pin` writes it. Without it,
+# a new pod cannot tell that a key or profile has changed.
+lockConfigMap: riffle-lock
+
 # The text of riffle.yaml. It is text because Helm would round a large integer, or read
 # an alphabet of digits as a number, and either would change a profile's tokens.
 config: |
   keyring: keyring.yaml
+  lock_file: riffle.lock
   listeners:
     # Only containers that mount the socket's volume can reach it, whatever their user.
     - name: pod

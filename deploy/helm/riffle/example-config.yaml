@@ -1,4 +1,5 @@
 # For --set-file config=FILE. Checkout makes tokens, and only settlement can reverse them.
+lock_file: riffle.lock
 profiles:
   - {name: card, format: card}
 callers:

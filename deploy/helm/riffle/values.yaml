@@ -7,6 +7,10 @@ keyringSecret: riffle-keyring
 # This one has tls.crt, tls.key and ca.crt. Every client needs a certificate from ca.crt.
 tlsSecret: riffle-tls
 
+# An existing ConfigMap with the key riffle.lock, as `riffle pin` writes it. Without it,
+# a new pod cannot tell that a key or profile has changed.
+lockConfigMap: riffle-lock
+
 # Required: the text of riffle.yaml, without keyring, listeners and shutdown, which the chart
 # sets. Pass it as --set-file config=FILE. It is text because Helm would round a large integer,
 # or read an alphabet of digits as a number, and either would change a profile's tokens.

@@ -1,5 +1,6 @@
 # Adds Riffle to every workload that has the label riffle-sidecar: enabled.
-# The Secret riffle-keyring must exist. docs/kubernetes.md has the steps.
+# The Secret riffle-keyring must exist, and the ConfigMap riffle-lock should.
+# docs/kubernetes.md has the steps.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 
@@ -7,7 +8,7 @@ configMapGenerator:
   - name: riffle-config
     files: [riffle.yaml]
     options:
-      # A running server refuses an edit that would change tokens. A rollout would accept it.
+      # An edit then reaches the running pods, which need no rollout.
       disableNameSuffixHash: true
 
 patches:

@@ -1,4 +1,5 @@
 keyring: keyring.yaml
+lock_file: riffle.lock
 listeners:
   # Only containers that mount the socket's volume can reach it, whatever their user.
   - name: pod

@@ -53,6 +53,7 @@ spec:
             sources:
               - secret: {name: riffle-keyring}
               - configMap: {name: riffle-config}
+              - configMap: {name: riffle-lock, optional: true}
         - name: riffle-limits
           downwardAPI:
             items:

@@ -71,6 +71,9 @@ data:
           name: {{ required "riffle-sidecar.keyringSecret must name an existing Secret" $values.keyringSecret | quote }}
       - configMap:
           name: {{ include "riffle-sidecar.configMapName" . }}
+      - configMap:
+          name: {{ default "riffle-lock" $values.lockConfigMap | quote }}
+          optional: true
 - name: riffle-limits
   downwardAPI:
     items:

@@ -23,8 +23,8 @@ spec:
         {{- include "riffle.selector" . | nindent 8 }}
         riffle-metrics: enabled
       annotations:
-        {{- /* What can reload does, since a reload refuses to change tokens and a restart cannot. */}}
-        checksum/restart-settings: {{ omit $config "vault" "profiles" "callers" "constant_time" | toJson | sha256sum | quote }}
+        {{- /* Only the settings that cannot reload roll the pods. */}}
+        checksum/restart-settings: {{ omit $config "vault" "lock_file" "profiles" "callers" "constant_time" | toJson | sha256sum | quote }}
         {{- with .Values.podAnnotations }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
@@ -90,6 +90,9 @@ spec:
                   name: {{ required "keyringSecret must name an existing Secret" .Values.keyringSecret | quote }}
               - configMap:
                   name: {{ .Release.Name }}
+              - configMap:
+                  name: {{ default "riffle-lock" .Values.lockConfigMap | quote }}
+                  optional: true
         - name: tls
           secret:
             secretName: {{ required "tlsSecret must name an existing Secret" .Values.tlsSecret | quote }}
