@@ -16,6 +16,7 @@ using client::Client;
 struct KeyedFlags : ConnectionFlags {
   std::string key = "default";
   uint32_t key_version = 0;
+  std::string fingerprint;
   std::vector<std::string> values;
 };
 
@@ -48,6 +49,7 @@ Request KeyedRequest(const KeyedFlags& flags) {
   Request request;
   request.set_key(flags.key);
   request.set_key_version(flags.key_version);
+  if (!flags.fingerprint.empty()) request.add_expected_fingerprints(flags.fingerprint);
   return request;
 }
 
@@ -58,8 +60,8 @@ v1::PrfVariant VariantOf(std::string_view name) {
 
 // `add` parses a value into a request, and `show` prints a result.
 template <typename Request, typename Response, typename Add, typename Show>
-absl::Status AnswerWith(absl::StatusOr<Response> (Client::*method)(Request) const,
-                        const Request& base, const KeyedFlags& flags, Add add, Show show) {
+absl::Status AnswerWith(absl::StatusOr<Response> (Client::*method)(Request) const, Request base,
+                        const KeyedFlags& flags, Add add, Show show) {
   RIFFLE_ASSIGN_OR_RETURN(const Client client, Connect(flags));
   return AnswerEach(
       flags.values, [&](const std::vector<std::string>& values) -> absl::StatusOr<Answers> {
@@ -70,6 +72,10 @@ absl::Status AnswerWith(absl::StatusOr<Response> (Client::*method)(Request) cons
           answers.push_back(status.ok() ? Answers::value_type("") : status);
         }
         RIFFLE_ASSIGN_OR_RETURN(const Response response, (client.*method)(std::move(request)));
+        // A run fails if the server's key changes partway.
+        if (base.expected_fingerprints().empty() && !response.fingerprint().empty()) {
+          base.add_expected_fingerprints(response.fingerprint());
+        }
         auto result = response.results().begin();
         for (absl::StatusOr<std::string>& answer : answers) {
           if (!answer.ok()) continue;
@@ -148,6 +154,13 @@ absl::Status RunKeystream(const KeystreamFlags& flags) {
   return Print(flags.hex ? "\n" : "");
 }
 
+void AddPinnedKey(CLI::App& command, KeyedFlags& flags) {
+  AddKey(command, flags.key, flags.key_version);
+  command
+      .add_option("--fingerprint", flags.fingerprint, "Fail unless the key version has this one")
+      ->type_name("HEX");
+}
+
 void AddCiphers(CLI::App& app, Direction direction) {
   const std::string name = direction == Direction::kForward ? "encrypt" : "decrypt";
   const std::string verb = direction == Direction::kForward ? "Encrypt" : "Decrypt";
@@ -160,7 +173,7 @@ void AddCiphers(CLI::App& app, Direction direction) {
     auto& [command, shared] = added;
     shared.direction = direction;
     AddValues(command, values, shared.values);
-    AddKey(command, shared.key, shared.key_version);
+    AddPinnedKey(command, shared);
     AddTweak(command, shared.tweak);
   };
   add_rest({integers, flags}, "INTEGER");
@@ -175,7 +188,7 @@ void AddPrf(CLI::App& app) {
   AddChoice(command, "--variant", flags.variant, "SPRING's two, or HMAC with --message",
             {"bch", "crt", "hmac-sha256"})
       ->required();
-  AddKey(command, flags.key, flags.key_version);
+  AddPinnedKey(command, flags);
 }
 
 void AddKeystream(CLI::App& app) {
@@ -186,7 +199,7 @@ void AddKeystream(CLI::App& app) {
   AddNumber<uint64_t>(command, "--offset", flags.offset, "The first byte [0]");
   command.add_flag("--hex", flags.hex, "Write hex, not raw bytes");
   AddChoice(command, "--variant", flags.variant, "", {"bch", "crt"})->required();
-  AddKey(command, flags.key, flags.key_version);
+  AddPinnedKey(command, flags);
 }
 
 }  // namespace

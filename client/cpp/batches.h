@@ -57,6 +57,16 @@ bool HasValidText(const Request& request) {
   return is_valid;
 }
 
+// Pins the rest of a call to the key that began it, which another replica may lack.
+template <typename Request, typename Response>
+void KeepToKey(Request& request, const Response& response) {
+  if constexpr (requires { response.fingerprint(); }) {
+    if (response.fingerprint().empty()) return;
+    request.clear_expected_fingerprints();
+    request.add_expected_fingerprints(response.fingerprint());
+  }
+}
+
 // Appends `piece` to `whole`. Replicas with different keys must not both answer.
 template <typename Response>
 absl::Status Join(Response piece, Response& whole) {
@@ -78,6 +88,7 @@ absl::Status Join(Response piece, Response& whole) {
                             std::ranges::all_of(whole.profiles(), &v1::ProfileUse::constant_time));
   } else {
     whole.set_key_version(piece.key_version());
+    whole.set_fingerprint(piece.fingerprint());
     if constexpr (requires { piece.constant_time(); }) {
       whole.set_constant_time(piece.constant_time() &&
                               (whole.results().empty() || whole.constant_time()));
@@ -116,6 +127,7 @@ absl::StatusOr<Response> SendInPieces(Request& request, Send send) {
     ItemsOf(request).Clear();
     for (; start < end; ++start) *ItemsOf(request).Add() = std::move(all[start]);
     RIFFLE_ASSIGN_OR_RETURN(Response piece, send_checked());
+    KeepToKey(request, piece);
     RIFFLE_RETURN_IF_ERROR(Join(std::move(piece), whole));
   } while (start < all.size());
   return whole;

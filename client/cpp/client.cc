@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/strip.h"
 #include "client/cpp/batches.h"
 #include "client/cpp/connection.h"
 #include "core/base/file.h"
@@ -80,8 +81,10 @@ absl::StatusOr<Client> Client::Connect(const Options& options) {
   // Plaintext must not go to a proxy that the environment names.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   if (!options.server_name.empty()) arguments.SetSslTargetNameOverride(options.server_name);
-  // gRPC would take a bare path for a host.
-  const std::string address = (options.address.starts_with('/') ? "unix:" : "") + options.address;
+  // gRPC would take a bare path, or the first folder after unix://, for a host.
+  std::string_view path = options.address;
+  const bool is_path = absl::ConsumePrefix(&path, "unix://") || path.starts_with('/');
+  const std::string address = (is_path ? "unix:" : "") + std::string(path);
   return Client(grpc::CreateCustomChannel(address, credentials, arguments), options);
 }
 

@@ -165,6 +165,7 @@ absl::Status Client::Keystream(
         return connection_->prf.PrepareAsyncKeystream(context, request, queue);
       },
       [&](const v1::KeystreamResponse& response) {
+        KeepToKey(request, response);
         request.set_offset(request.offset() + response.data().size());
         request.set_count(request.count() - response.data().size());
         return on_response(response);

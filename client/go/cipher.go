@@ -1,6 +1,7 @@
 package riffle
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -28,7 +29,19 @@ const (
 type Key struct {
 	Name    string
 	Version uint32
+	// Fingerprint, if set, fails a call unless the version has it. `riffle key list` shows it.
+	Fingerprint string
 }
+
+func (k *Key) pins() []string {
+	if k.Fingerprint == "" {
+		return nil
+	}
+	return []string{k.Fingerprint}
+}
+
+// keepTo pins the rest of a call to the key that began it, which another replica may lack.
+func (k *Key) keepTo(fingerprint string) { k.Fingerprint = cmp.Or(k.Fingerprint, fingerprint) }
 
 // A Permutation is a keyed permutation of the integers below Domain.
 type Permutation struct {
@@ -96,15 +109,16 @@ func (c *Client) Keystream(ctx context.Context, prf PRF, nonce []byte, offset, c
 	return newReader(ctx, &stream[pb.KeystreamResponse, byte]{
 		client: c,
 		open: func(ctx context.Context) (grpc.ServerStreamingClient[pb.KeystreamResponse], error) {
-			if err := checkText(prf.Key.Name); err != nil {
+			if err := checkText(prf.Key.Name, prf.Key.Fingerprint); err != nil {
 				return nil, err
 			}
 			return c.prf.Keystream(ctx, &pb.KeystreamRequest{
 				Variant: prf.Variant, Nonce: nonce, Offset: offset, Count: count,
-				Key: prf.Key.Name, KeyVersion: prf.Key.Version,
+				Key: prf.Key.Name, KeyVersion: prf.Key.Version, ExpectedFingerprints: prf.Key.pins(),
 			})
 		},
 		advance: func(response *pb.KeystreamResponse) []byte {
+			prf.Key.keepTo(response.Fingerprint)
 			offset += uint64(len(response.Data))
 			count -= uint64(len(response.Data))
 			return response.Data
@@ -119,7 +133,7 @@ func (c *Client) sendIntegers(
 	p Permutation,
 	values []uint64,
 ) (Results[uint64], error) {
-	if err := checkText(p.Key.Name, p.Tweak); err != nil {
+	if err := checkText(p.Key.Name, p.Key.Fingerprint, p.Tweak); err != nil {
 		return nil, err
 	}
 	return batcher[uint64, *pb.IntegerResult, uint64]{
@@ -129,7 +143,9 @@ func (c *Client) sendIntegers(
 			response, err := call(ctx, c, method, &pb.IntegersRequest{
 				Domain: p.Domain, Values: piece, Engine: p.Engine, Tweak: p.Tweak,
 				Key: p.Key.Name, KeyVersion: p.Key.Version, ConstantTime: p.ConstantTime,
+				ExpectedFingerprints: p.Key.pins(),
 			})
+			p.Key.keepTo(response.GetFingerprint())
 			return response.GetResults(), err
 		},
 		value: func(_ int, result *pb.IntegerResult) (uint64, bool) {
@@ -155,7 +171,7 @@ func (c *Client) sendBlocks(
 	cipher BlockCipher,
 	blocks [][]byte,
 ) (Results[[]byte], error) {
-	if err := checkText(cipher.Key.Name, cipher.Tweak); err != nil {
+	if err := checkText(cipher.Key.Name, cipher.Key.Fingerprint, cipher.Tweak); err != nil {
 		return nil, err
 	}
 	return batcher[[]byte, *pb.BlockResult, []byte]{
@@ -164,7 +180,9 @@ func (c *Client) sendBlocks(
 		send: func(piece [][]byte) ([]*pb.BlockResult, error) {
 			response, err := call(ctx, c, method, &pb.BlocksRequest{
 				Blocks: piece, Key: cipher.Key.Name, KeyVersion: cipher.Key.Version, Tweak: cipher.Tweak,
+				ExpectedFingerprints: cipher.Key.pins(),
 			})
+			cipher.Key.keepTo(response.GetFingerprint())
 			return response.GetResults(), err
 		},
 		value: func(_ int, result *pb.BlockResult) ([]byte, bool) {
@@ -174,7 +192,7 @@ func (c *Client) sendBlocks(
 }
 
 func (c *Client) evaluate(ctx context.Context, prf PRF, inputs [][]byte, asMessages bool) (Results[[]byte], error) {
-	if err := checkText(prf.Key.Name); err != nil {
+	if err := checkText(prf.Key.Name, prf.Key.Fingerprint); err != nil {
 		return nil, err
 	}
 	return batcher[[]byte, *pb.PrfResult, []byte]{
@@ -183,8 +201,9 @@ func (c *Client) evaluate(ctx context.Context, prf PRF, inputs [][]byte, asMessa
 		send: func(piece [][]byte) ([]*pb.PrfResult, error) {
 			response, err := call(ctx, c, c.prf.Evaluate, &pb.EvaluateRequest{
 				Variant: prf.Variant, Inputs: piece, AsMessages: asMessages,
-				Key: prf.Key.Name, KeyVersion: prf.Key.Version,
+				Key: prf.Key.Name, KeyVersion: prf.Key.Version, ExpectedFingerprints: prf.Key.pins(),
 			})
+			prf.Key.keepTo(response.GetFingerprint())
 			return response.GetResults(), err
 		},
 		value: func(_ int, result *pb.PrfResult) ([]byte, bool) {

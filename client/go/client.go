@@ -148,8 +148,8 @@ func (c *Client) CacheStats(ctx context.Context) (*pb.GetCacheStatsResponse, err
 
 // resolve gives Go's gRPC the forms of address that the other clients take.
 func resolve(address string) (target string, options []grpc.DialOption) {
-	if strings.HasPrefix(address, "/") {
-		return "unix:" + address, nil
+	if path, isURI := strings.CutPrefix(address, "unix://"); isURI || strings.HasPrefix(path, "/") {
+		return "unix:" + path, nil
 	}
 	scheme, list, _ := strings.Cut(address, ":")
 	if scheme != "ipv4" && scheme != "ipv6" {

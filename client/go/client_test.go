@@ -128,3 +128,15 @@ func TestBrokenStreamDoesNotLookFinished(t *testing.T) {
 		expectCode(t, errorOf(io.ReadAll(stream)), codes.Unavailable)
 	}
 }
+
+func TestAKeyCanBePinned(t *testing.T) {
+	client, ctx := newClient(t), t.Context()
+	for fingerprint, code := range map[string]codes.Code{"c060c729da19be62be34690f3c483eb8": codes.OK, "00": codes.FailedPrecondition} {
+		key := riffle.Key{Fingerprint: fingerprint}
+		prf := riffle.PRF{Variant: riffle.BCH, Key: key}
+		expectCode(t, errorOf(client.Encrypt(ctx, riffle.Permutation{Domain: 10, Key: key}, nil)), code)
+		expectCode(t, errorOf(client.EncryptBlocks(ctx, riffle.BlockCipher{Key: key}, nil)), code)
+		expectCode(t, errorOf(client.Evaluate(ctx, prf, nil)), code)
+		expectCode(t, errorOf(client.Keystream(ctx, prf, make([]byte, 12), 0, 1).Read(make([]byte, 1))), code)
+	}
+}

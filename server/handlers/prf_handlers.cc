@@ -63,7 +63,7 @@ absl::Status Evaluate(const Prf& prf, const Inputs& inputs, CancelCheck cancel) 
 }
 
 absl::Status EvaluateHmac(Call& call, const KeyVersion& key, const v1::EvaluateRequest& request,
-                  v1::EvaluateResponse& response, CancelCheck cancel) {
+                          v1::EvaluateResponse& response, CancelCheck cancel) {
   const Pseudonyms pseudonyms(*key.deriver);
   for (const std::string& message : request.inputs()) {
     if (response.results_size() % kSlice == 0) RIFFLE_RETURN_IF_ERROR(cancel());
@@ -88,7 +88,8 @@ absl::StatusOr<Job> HandleEvaluate(Call& call, const v1::EvaluateRequest& reques
   return [&, key, variant, bytes](Allowance& allowance) {
     RIFFLE_RETURN_IF_ERROR(allowance.Spend(kInputNs * AesSlowness(), request.inputs_size()));
     RIFFLE_RETURN_IF_ERROR(allowance.Spend(kMessageByteNs, bytes));
-    if (!variant.has_value()) return EvaluateHmac(call, *key, request, response, allowance.cancel());
+    if (!variant.has_value())
+      return EvaluateHmac(call, *key, request, response, allowance.cancel());
     Usage& usage = call.UsageOf(Operation::kPrf, nullptr, key, "spring");
     std::map<PrfUse, Inputs> by_use;
     for (const std::string& input : request.inputs()) {

@@ -252,6 +252,10 @@ def test_replies_under_a_key_carry_its_fingerprint_and_can_pin_it(site):
     client = site.start().client
     info = len("key-fingerprint").to_bytes(4, "big") + b"key-fingerprint"
     known = HKDF(SHA256(), 16, b"riffle/v1", info).derive(base64.b64decode(VECTORS["secret"])).hex()
+    assert known in site.key("list")[0]
+    encrypt = ["encrypt", "--server", "unix://./riffle.sock", "--domain", 10, 1, "--fingerprint"]
+    riffle(*encrypt, known, cwd=site.folder)
+    assert known in riffle(*encrypt, "00", cwd=site.folder, status=1)[1]
     for name, fields in KEYED_CALLS.items():
         reply = client.call(name, expected_fingerprints=["00", known.upper()], **fields)
         assert (next(reply) if name == "Keystream" else reply).fingerprint == known

@@ -85,9 +85,11 @@ type IntegersRequest struct {
 	KeyVersion uint32 `protobuf:"varint,5,opt,name=key_version,json=keyVersion,proto3" json:"key_version,omitempty"`
 	Tweak      string `protobuf:"bytes,6,opt,name=tweak,proto3" json:"tweak,omitempty"`
 	// Turns constant-time mode on. False does not turn it off.
-	ConstantTime  bool `protobuf:"varint,7,opt,name=constant_time,json=constantTime,proto3" json:"constant_time,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	ConstantTime bool `protobuf:"varint,7,opt,name=constant_time,json=constantTime,proto3" json:"constant_time,omitempty"`
+	// If not empty, the call fails unless the key version's fingerprint is here.
+	ExpectedFingerprints []string `protobuf:"bytes,8,rep,name=expected_fingerprints,json=expectedFingerprints,proto3" json:"expected_fingerprints,omitempty"`
+	unknownFields        protoimpl.UnknownFields
+	sizeCache            protoimpl.SizeCache
 }
 
 func (x *IntegersRequest) Reset() {
@@ -169,11 +171,20 @@ func (x *IntegersRequest) GetConstantTime() bool {
 	return false
 }
 
+func (x *IntegersRequest) GetExpectedFingerprints() []string {
+	if x != nil {
+		return x.ExpectedFingerprints
+	}
+	return nil
+}
+
 type IntegersResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Results       []*IntegerResult       `protobuf:"bytes,1,rep,name=results,proto3" json:"results,omitempty"`
-	KeyVersion    uint32                 `protobuf:"varint,2,opt,name=key_version,json=keyVersion,proto3" json:"key_version,omitempty"`
-	ConstantTime  bool                   `protobuf:"varint,3,opt,name=constant_time,json=constantTime,proto3" json:"constant_time,omitempty"`
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	Results      []*IntegerResult       `protobuf:"bytes,1,rep,name=results,proto3" json:"results,omitempty"`
+	KeyVersion   uint32                 `protobuf:"varint,2,opt,name=key_version,json=keyVersion,proto3" json:"key_version,omitempty"`
+	ConstantTime bool                   `protobuf:"varint,3,opt,name=constant_time,json=constantTime,proto3" json:"constant_time,omitempty"`
+	// Of the key version. With equal requests, equal fingerprints mean equal results.
+	Fingerprint   string `protobuf:"bytes,4,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -227,6 +238,13 @@ func (x *IntegersResponse) GetConstantTime() bool {
 		return x.ConstantTime
 	}
 	return false
+}
+
+func (x *IntegersResponse) GetFingerprint() string {
+	if x != nil {
+		return x.Fingerprint
+	}
+	return ""
 }
 
 type IntegerResult struct {
@@ -318,10 +336,12 @@ type BlocksRequest struct {
 	// Empty means "default".
 	Key string `protobuf:"bytes,2,opt,name=key,proto3" json:"key,omitempty"`
 	// 0 means 1.
-	KeyVersion    uint32 `protobuf:"varint,3,opt,name=key_version,json=keyVersion,proto3" json:"key_version,omitempty"`
-	Tweak         string `protobuf:"bytes,4,opt,name=tweak,proto3" json:"tweak,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	KeyVersion uint32 `protobuf:"varint,3,opt,name=key_version,json=keyVersion,proto3" json:"key_version,omitempty"`
+	Tweak      string `protobuf:"bytes,4,opt,name=tweak,proto3" json:"tweak,omitempty"`
+	// If not empty, the call fails unless the key version's fingerprint is here.
+	ExpectedFingerprints []string `protobuf:"bytes,5,rep,name=expected_fingerprints,json=expectedFingerprints,proto3" json:"expected_fingerprints,omitempty"`
+	unknownFields        protoimpl.UnknownFields
+	sizeCache            protoimpl.SizeCache
 }
 
 func (x *BlocksRequest) Reset() {
@@ -382,10 +402,19 @@ func (x *BlocksRequest) GetTweak() string {
 	return ""
 }
 
+func (x *BlocksRequest) GetExpectedFingerprints() []string {
+	if x != nil {
+		return x.ExpectedFingerprints
+	}
+	return nil
+}
+
 type BlocksResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Results       []*BlockResult         `protobuf:"bytes,1,rep,name=results,proto3" json:"results,omitempty"`
-	KeyVersion    uint32                 `protobuf:"varint,2,opt,name=key_version,json=keyVersion,proto3" json:"key_version,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Results    []*BlockResult         `protobuf:"bytes,1,rep,name=results,proto3" json:"results,omitempty"`
+	KeyVersion uint32                 `protobuf:"varint,2,opt,name=key_version,json=keyVersion,proto3" json:"key_version,omitempty"`
+	// Of the key version. With equal requests, equal fingerprints mean equal results.
+	Fingerprint   string `protobuf:"bytes,3,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -432,6 +461,13 @@ func (x *BlocksResponse) GetKeyVersion() uint32 {
 		return x.KeyVersion
 	}
 	return 0
+}
+
+func (x *BlocksResponse) GetFingerprint() string {
+	if x != nil {
+		return x.Fingerprint
+	}
+	return ""
 }
 
 type BlockResult struct {
@@ -520,7 +556,7 @@ var File_riffle_v1_cipher_proto protoreflect.FileDescriptor
 
 const file_riffle_v1_cipher_proto_rawDesc = "" +
 	"\n" +
-	"\x16riffle/v1/cipher.proto\x12\triffle.v1\x1a\x15riffle/v1/error.proto\"\xda\x01\n" +
+	"\x16riffle/v1/cipher.proto\x12\triffle.v1\x1a\x15riffle/v1/error.proto\"\x8f\x02\n" +
 	"\x0fIntegersRequest\x12\x16\n" +
 	"\x06domain\x18\x01 \x01(\x04R\x06domain\x12\x16\n" +
 	"\x06values\x18\x02 \x03(\x04R\x06values\x12)\n" +
@@ -529,26 +565,30 @@ const file_riffle_v1_cipher_proto_rawDesc = "" +
 	"\vkey_version\x18\x05 \x01(\rR\n" +
 	"keyVersion\x12\x14\n" +
 	"\x05tweak\x18\x06 \x01(\tR\x05tweak\x12#\n" +
-	"\rconstant_time\x18\a \x01(\bR\fconstantTime\"\x8c\x01\n" +
+	"\rconstant_time\x18\a \x01(\bR\fconstantTime\x123\n" +
+	"\x15expected_fingerprints\x18\b \x03(\tR\x14expectedFingerprints\"\xae\x01\n" +
 	"\x10IntegersResponse\x122\n" +
 	"\aresults\x18\x01 \x03(\v2\x18.riffle.v1.IntegerResultR\aresults\x12\x1f\n" +
 	"\vkey_version\x18\x02 \x01(\rR\n" +
 	"keyVersion\x12#\n" +
-	"\rconstant_time\x18\x03 \x01(\bR\fconstantTime\"_\n" +
+	"\rconstant_time\x18\x03 \x01(\bR\fconstantTime\x12 \n" +
+	"\vfingerprint\x18\x04 \x01(\tR\vfingerprint\"_\n" +
 	"\rIntegerResult\x12\x16\n" +
 	"\x05value\x18\x01 \x01(\x04H\x00R\x05value\x12,\n" +
 	"\x05error\x18\x02 \x01(\v2\x14.riffle.v1.ItemErrorH\x00R\x05errorB\b\n" +
-	"\x06result\"p\n" +
+	"\x06result\"\xa5\x01\n" +
 	"\rBlocksRequest\x12\x16\n" +
 	"\x06blocks\x18\x01 \x03(\fR\x06blocks\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12\x1f\n" +
 	"\vkey_version\x18\x03 \x01(\rR\n" +
 	"keyVersion\x12\x14\n" +
-	"\x05tweak\x18\x04 \x01(\tR\x05tweak\"c\n" +
+	"\x05tweak\x18\x04 \x01(\tR\x05tweak\x123\n" +
+	"\x15expected_fingerprints\x18\x05 \x03(\tR\x14expectedFingerprints\"\x85\x01\n" +
 	"\x0eBlocksResponse\x120\n" +
 	"\aresults\x18\x01 \x03(\v2\x16.riffle.v1.BlockResultR\aresults\x12\x1f\n" +
 	"\vkey_version\x18\x02 \x01(\rR\n" +
-	"keyVersion\"]\n" +
+	"keyVersion\x12 \n" +
+	"\vfingerprint\x18\x03 \x01(\tR\vfingerprint\"]\n" +
 	"\vBlockResult\x12\x16\n" +
 	"\x05block\x18\x01 \x01(\fH\x00R\x05block\x12,\n" +
 	"\x05error\x18\x02 \x01(\v2\x14.riffle.v1.ItemErrorH\x00R\x05errorB\b\n" +

@@ -86,9 +86,11 @@ type EvaluateRequest struct {
 	// Empty means "default".
 	Key string `protobuf:"bytes,4,opt,name=key,proto3" json:"key,omitempty"`
 	// 0 means 1.
-	KeyVersion    uint32 `protobuf:"varint,5,opt,name=key_version,json=keyVersion,proto3" json:"key_version,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	KeyVersion uint32 `protobuf:"varint,5,opt,name=key_version,json=keyVersion,proto3" json:"key_version,omitempty"`
+	// If not empty, the call fails unless the key version's fingerprint is here.
+	ExpectedFingerprints []string `protobuf:"bytes,6,rep,name=expected_fingerprints,json=expectedFingerprints,proto3" json:"expected_fingerprints,omitempty"`
+	unknownFields        protoimpl.UnknownFields
+	sizeCache            protoimpl.SizeCache
 }
 
 func (x *EvaluateRequest) Reset() {
@@ -156,10 +158,19 @@ func (x *EvaluateRequest) GetKeyVersion() uint32 {
 	return 0
 }
 
+func (x *EvaluateRequest) GetExpectedFingerprints() []string {
+	if x != nil {
+		return x.ExpectedFingerprints
+	}
+	return nil
+}
+
 type EvaluateResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Results       []*PrfResult           `protobuf:"bytes,1,rep,name=results,proto3" json:"results,omitempty"`
-	KeyVersion    uint32                 `protobuf:"varint,2,opt,name=key_version,json=keyVersion,proto3" json:"key_version,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Results    []*PrfResult           `protobuf:"bytes,1,rep,name=results,proto3" json:"results,omitempty"`
+	KeyVersion uint32                 `protobuf:"varint,2,opt,name=key_version,json=keyVersion,proto3" json:"key_version,omitempty"`
+	// Of the key version. With equal requests, equal fingerprints mean equal results.
+	Fingerprint   string `protobuf:"bytes,3,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -206,6 +217,13 @@ func (x *EvaluateResponse) GetKeyVersion() uint32 {
 		return x.KeyVersion
 	}
 	return 0
+}
+
+func (x *EvaluateResponse) GetFingerprint() string {
+	if x != nil {
+		return x.Fingerprint
+	}
+	return ""
 }
 
 type PrfResult struct {
@@ -301,9 +319,11 @@ type KeystreamRequest struct {
 	// Empty means "default".
 	Key string `protobuf:"bytes,5,opt,name=key,proto3" json:"key,omitempty"`
 	// 0 means 1.
-	KeyVersion    uint32 `protobuf:"varint,6,opt,name=key_version,json=keyVersion,proto3" json:"key_version,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	KeyVersion uint32 `protobuf:"varint,6,opt,name=key_version,json=keyVersion,proto3" json:"key_version,omitempty"`
+	// If not empty, the call fails unless the key version's fingerprint is here.
+	ExpectedFingerprints []string `protobuf:"bytes,7,rep,name=expected_fingerprints,json=expectedFingerprints,proto3" json:"expected_fingerprints,omitempty"`
+	unknownFields        protoimpl.UnknownFields
+	sizeCache            protoimpl.SizeCache
 }
 
 func (x *KeystreamRequest) Reset() {
@@ -378,12 +398,21 @@ func (x *KeystreamRequest) GetKeyVersion() uint32 {
 	return 0
 }
 
+func (x *KeystreamRequest) GetExpectedFingerprints() []string {
+	if x != nil {
+		return x.ExpectedFingerprints
+	}
+	return nil
+}
+
 type KeystreamResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Data  []byte                 `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
 	// Of the first byte of `data`.
-	Offset        uint64 `protobuf:"varint,2,opt,name=offset,proto3" json:"offset,omitempty"`
-	KeyVersion    uint32 `protobuf:"varint,3,opt,name=key_version,json=keyVersion,proto3" json:"key_version,omitempty"`
+	Offset     uint64 `protobuf:"varint,2,opt,name=offset,proto3" json:"offset,omitempty"`
+	KeyVersion uint32 `protobuf:"varint,3,opt,name=key_version,json=keyVersion,proto3" json:"key_version,omitempty"`
+	// Of the key version. With equal requests, equal fingerprints mean equal results.
+	Fingerprint   string `protobuf:"bytes,4,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -439,11 +468,18 @@ func (x *KeystreamResponse) GetKeyVersion() uint32 {
 	return 0
 }
 
+func (x *KeystreamResponse) GetFingerprint() string {
+	if x != nil {
+		return x.Fingerprint
+	}
+	return ""
+}
+
 var File_riffle_v1_prf_proto protoreflect.FileDescriptor
 
 const file_riffle_v1_prf_proto_rawDesc = "" +
 	"\n" +
-	"\x13riffle/v1/prf.proto\x12\triffle.v1\x1a\x15riffle/v1/error.proto\"\xae\x01\n" +
+	"\x13riffle/v1/prf.proto\x12\triffle.v1\x1a\x15riffle/v1/error.proto\"\xe3\x01\n" +
 	"\x0fEvaluateRequest\x12/\n" +
 	"\avariant\x18\x01 \x01(\x0e2\x15.riffle.v1.PrfVariantR\avariant\x12\x16\n" +
 	"\x06inputs\x18\x02 \x03(\fR\x06inputs\x12\x1f\n" +
@@ -451,15 +487,17 @@ const file_riffle_v1_prf_proto_rawDesc = "" +
 	"asMessages\x12\x10\n" +
 	"\x03key\x18\x04 \x01(\tR\x03key\x12\x1f\n" +
 	"\vkey_version\x18\x05 \x01(\rR\n" +
-	"keyVersion\"c\n" +
+	"keyVersion\x123\n" +
+	"\x15expected_fingerprints\x18\x06 \x03(\tR\x14expectedFingerprints\"\x85\x01\n" +
 	"\x10EvaluateResponse\x12.\n" +
 	"\aresults\x18\x01 \x03(\v2\x14.riffle.v1.PrfResultR\aresults\x12\x1f\n" +
 	"\vkey_version\x18\x02 \x01(\rR\n" +
-	"keyVersion\"]\n" +
+	"keyVersion\x12 \n" +
+	"\vfingerprint\x18\x03 \x01(\tR\vfingerprint\"]\n" +
 	"\tPrfResult\x12\x18\n" +
 	"\x06output\x18\x01 \x01(\fH\x00R\x06output\x12,\n" +
 	"\x05error\x18\x02 \x01(\v2\x14.riffle.v1.ItemErrorH\x00R\x05errorB\b\n" +
-	"\x06result\"\xba\x01\n" +
+	"\x06result\"\xef\x01\n" +
 	"\x10KeystreamRequest\x12/\n" +
 	"\avariant\x18\x01 \x01(\x0e2\x15.riffle.v1.PrfVariantR\avariant\x12\x14\n" +
 	"\x05nonce\x18\x02 \x01(\fR\x05nonce\x12\x16\n" +
@@ -467,12 +505,14 @@ const file_riffle_v1_prf_proto_rawDesc = "" +
 	"\x05count\x18\x04 \x01(\x04R\x05count\x12\x10\n" +
 	"\x03key\x18\x05 \x01(\tR\x03key\x12\x1f\n" +
 	"\vkey_version\x18\x06 \x01(\rR\n" +
-	"keyVersion\"`\n" +
+	"keyVersion\x123\n" +
+	"\x15expected_fingerprints\x18\a \x03(\tR\x14expectedFingerprints\"\x82\x01\n" +
 	"\x11KeystreamResponse\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x04R\x06offset\x12\x1f\n" +
 	"\vkey_version\x18\x03 \x01(\rR\n" +
-	"keyVersion*p\n" +
+	"keyVersion\x12 \n" +
+	"\vfingerprint\x18\x04 \x01(\tR\vfingerprint*p\n" +
 	"\n" +
 	"PrfVariant\x12\x1b\n" +
 	"\x17PRF_VARIANT_UNSPECIFIED\x10\x00\x12\x13\n" +

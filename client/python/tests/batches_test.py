@@ -150,3 +150,16 @@ def test_masks_sealed_values_and_pseudonyms(client):
 
     pseudonym = client.prf("hmac-sha256", [b"ana@example.org"], as_messages=True)[0]
     assert pseudonym.hex() == "b7539d504de927401a50667df908b6d75a88cb8668e167cd94468946ecfc0550"
+
+
+def test_a_call_under_a_key_can_pin_it(client):
+    calls = [
+        lambda **pin: client.encrypt(10, [1], **pin),
+        lambda **pin: client.decrypt_blocks([bytes(16)], **pin),
+        lambda **pin: client.prf("bch", [bytes(8)], **pin),
+    ]
+    (known,) = {call().fingerprint for call in calls}
+    for call in [*calls, lambda **pin: client.keystream("bch", bytes(12), 1, **pin).read()]:
+        assert call(fingerprint=known)
+        with pytest.raises(CallError, match=f"has the fingerprint {known}"):
+            call(fingerprint="00")

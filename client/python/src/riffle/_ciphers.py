@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 from riffle._connection import Call, Connection, Method, Operation, check_text
 from riffle._errors import ItemError, Reason
-from riffle._pieces import Entry, check_batch, send_in_pieces
+from riffle._pieces import Entry, check_batch, keep_to_key, send_in_pieces
 from riffle._results import Batch
 from riffle._streams import Cursor
 from riffle.v1 import cipher_pb2, prf_pb2
@@ -29,6 +29,10 @@ def _choose(what: str, name: str, choices: dict[str, Any]) -> Any:
     if name not in choices:
         raise ValueError(f"the {what} must be {' or '.join(choices)}")
     return choices[name]
+
+
+def _pins(fingerprint: str) -> list[str]:
+    return [fingerprint] if fingerprint else []
 
 
 def _integer_entry(value: int) -> Entry:
@@ -60,7 +64,7 @@ def _send_integers(
     entries = map(_integer_entry, values)
     answers = yield from send_in_pieces(method, template, "values", entries, connection.max_batch)
     constant_time = all(response.constant_time for response in answers.responses)
-    return Batch(answers.outcomes("value"), constant_time)
+    return Batch(answers.outcomes("value"), constant_time, answers.responses[0].fingerprint)
 
 
 def _send_blocks(
@@ -72,7 +76,7 @@ def _send_blocks(
     method = Method(f"CipherService/{name}", cipher_pb2.BlocksResponse)
     entries = map(_block_entry, blocks)
     answers = yield from send_in_pieces(method, template, "blocks", entries, connection.max_batch)
-    return Batch(answers.outcomes("block"))
+    return Batch(answers.outcomes("block"), fingerprint=answers.responses[0].fingerprint)
 
 
 def encrypt(
@@ -83,6 +87,7 @@ def encrypt(
     engine: Engine = "fastprp",
     key: str = "default",
     key_version: int = 1,
+    fingerprint: str = "",
     tweak: str = "",
     constant_time: bool = False,
 ) -> Operation[Batch[int]]:
@@ -95,6 +100,7 @@ def encrypt(
         domain=domain,
         key=key,
         key_version=key_version,
+        expected_fingerprints=_pins(fingerprint),
         tweak=tweak,
         constant_time=constant_time,
     )
@@ -108,6 +114,7 @@ def decrypt(
     engine: Engine = "fastprp",
     key: str = "default",
     key_version: int = 1,
+    fingerprint: str = "",
     tweak: str = "",
     constant_time: bool = False,
 ) -> Operation[Batch[int]]:
@@ -120,6 +127,7 @@ def decrypt(
         domain=domain,
         key=key,
         key_version=key_version,
+        expected_fingerprints=_pins(fingerprint),
         tweak=tweak,
         constant_time=constant_time,
     )
@@ -131,11 +139,18 @@ def encrypt_blocks(
     *,
     key: str = "default",
     key_version: int = 1,
+    fingerprint: str = "",
     tweak: str = "",
 ) -> Operation[Batch[bytes]]:
     """Encrypts blocks of 16 to 65,536 bytes, in multiples of 16, with no authentication."""
     return _send_blocks(
-        connection, "EncryptBlock", blocks, key=key, key_version=key_version, tweak=tweak
+        connection,
+        "EncryptBlock",
+        blocks,
+        key=key,
+        key_version=key_version,
+        expected_fingerprints=_pins(fingerprint),
+        tweak=tweak,
     )
 
 
@@ -145,11 +160,18 @@ def decrypt_blocks(
     *,
     key: str = "default",
     key_version: int = 1,
+    fingerprint: str = "",
     tweak: str = "",
 ) -> Operation[Batch[bytes]]:
     """Undoes encrypt_blocks."""
     return _send_blocks(
-        connection, "DecryptBlock", blocks, key=key, key_version=key_version, tweak=tweak
+        connection,
+        "DecryptBlock",
+        blocks,
+        key=key,
+        key_version=key_version,
+        expected_fingerprints=_pins(fingerprint),
+        tweak=tweak,
     )
 
 
@@ -161,6 +183,7 @@ def prf(
     as_messages: bool = False,
     key: str = "default",
     key_version: int = 1,
+    fingerprint: str = "",
 ) -> Operation[Batch[bytes]]:
     """Evaluates SPRING on inputs of 8 or 16 bytes.
 
@@ -172,16 +195,18 @@ def prf(
         as_messages=as_messages,
         key=key,
         key_version=key_version,
+        expected_fingerprints=_pins(fingerprint),
     )
     entries = map(_bytes_entry, inputs)
     answers = yield from send_in_pieces(
         _EVALUATE, template, "inputs", entries, connection.max_batch
     )
-    return Batch(answers.outcomes("output"))
+    return Batch(answers.outcomes("output"), fingerprint=answers.responses[0].fingerprint)
 
 
 class _KeystreamCursor(Cursor[bytes]):
     def advance(self, response: prf_pb2.KeystreamResponse) -> bytes:
+        keep_to_key(self.call.request, response)
         self.call.request.offset += len(response.data)
         self.call.request.count -= len(response.data)
         return response.data
@@ -199,6 +224,7 @@ def keystream(
     offset: int = 0,
     key: str = "default",
     key_version: int = 1,
+    fingerprint: str = "",
 ) -> Cursor[bytes]:
     """Streams `count` bytes of SPRING in counter mode. The nonce has 12 bytes."""
     request = prf_pb2.KeystreamRequest(
@@ -208,5 +234,6 @@ def keystream(
         count=count,
         key=key,
         key_version=key_version,
+        expected_fingerprints=_pins(fingerprint),
     )
     return _KeystreamCursor(Call(_KEYSTREAM, request))

@@ -167,8 +167,9 @@ class Connection:
         self._callables: dict[Method, Any] = {}
         self._is_closed = False
 
-        # gRPC would take a bare path for a host.
-        target = f"unix:{address}" if address.startswith("/") else address
+        # gRPC would take a bare path, or the first folder after unix://, for a host.
+        path = address.removeprefix("unix://")
+        target = f"unix:{path}" if path != address or path.startswith("/") else address
         arguments: list[tuple[str, int | str]] = list(_CHANNEL_ARGUMENTS)
         if server_name:
             arguments.append(("grpc.ssl_target_name_override", server_name))

@@ -33,6 +33,12 @@ def check_batch(values: Iterable[Any]) -> None:
         raise TypeError("expected a batch of values, such as a list, and not one value")
 
 
+def keep_to_key(request: Any, response: Any) -> None:
+    """Pins the rest of a call to the key that began it, which another replica may lack."""
+    if getattr(response, "fingerprint", ""):
+        request.expected_fingerprints[:] = [response.fingerprint]
+
+
 def send_in_pieces(
     method: Method, template: Any, field: str, entries: Iterable[Entry], max_items: int
 ) -> Operation[Answers]:
@@ -47,6 +53,7 @@ def send_in_pieces(
         if len(response.results) != len(items):
             raise CallError(grpc.StatusCode.INTERNAL, "the server did not answer each item once")
         answers.responses.append(response)
+        keep_to_key(template, response)
         results = iter(response.results)
         for index, entry in enumerate(piece, len(answers.results)):
             answers.results.append(

@@ -16,11 +16,15 @@ class Batch(Generic[T]):
     So `list(batch)` is all or nothing. To go on past failures, use `errors` and `or_none`.
     """
 
-    def __init__(self, outcomes: Sequence[T | ItemError], constant_time: bool = False) -> None:
+    def __init__(
+        self, outcomes: Sequence[T | ItemError], constant_time: bool = False, fingerprint: str = ""
+    ) -> None:
         self._outcomes = outcomes
         self.errors = [outcome for outcome in outcomes if isinstance(outcome, ItemError)]
         #: Whether the server reported constant-time mode for every value.
         self.constant_time = constant_time
+        #: Of the key version, in a call that names a key and no profile.
+        self.fingerprint = fingerprint
 
     def __len__(self) -> int:
         return len(self._outcomes)

@@ -15,27 +15,27 @@ _sym_db = _symbol_database.Default()
 from riffle.v1 import error_pb2 as riffle_dot_v1_dot_error__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16riffle/v1/cipher.proto\x12\triffle.v1\x1a\x15riffle/v1/error.proto\"\x9c\x01\n\x0fIntegersRequest\x12\x0e\n\x06\x64omain\x18\x01 \x01(\x04\x12\x0e\n\x06values\x18\x02 \x03(\x04\x12!\n\x06\x65ngine\x18\x03 \x01(\x0e\x32\x11.riffle.v1.Engine\x12\x0b\n\x03key\x18\x04 \x01(\t\x12\x13\n\x0bkey_version\x18\x05 \x01(\r\x12\r\n\x05tweak\x18\x06 \x01(\t\x12\x15\n\rconstant_time\x18\x07 \x01(\x08\"i\n\x10IntegersResponse\x12)\n\x07results\x18\x01 \x03(\x0b\x32\x18.riffle.v1.IntegerResult\x12\x13\n\x0bkey_version\x18\x02 \x01(\r\x12\x15\n\rconstant_time\x18\x03 \x01(\x08\"Q\n\rIntegerResult\x12\x0f\n\x05value\x18\x01 \x01(\x04H\x00\x12%\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x14.riffle.v1.ItemErrorH\x00\x42\x08\n\x06result\"P\n\rBlocksRequest\x12\x0e\n\x06\x62locks\x18\x01 \x03(\x0c\x12\x0b\n\x03key\x18\x02 \x01(\t\x12\x13\n\x0bkey_version\x18\x03 \x01(\r\x12\r\n\x05tweak\x18\x04 \x01(\t\"N\n\x0e\x42locksResponse\x12\'\n\x07results\x18\x01 \x03(\x0b\x32\x16.riffle.v1.BlockResult\x12\x13\n\x0bkey_version\x18\x02 \x01(\r\"O\n\x0b\x42lockResult\x12\x0f\n\x05\x62lock\x18\x01 \x01(\x0cH\x00\x12%\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x14.riffle.v1.ItemErrorH\x00\x42\x08\n\x06result*D\n\x06\x45ngine\x12\x16\n\x12\x45NGINE_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x45NGINE_FASTPRP\x10\x01\x12\x0e\n\nENGINE_FF1\x10\x02\x32\xa1\x02\n\rCipherService\x12\x42\n\x07\x45ncrypt\x12\x1a.riffle.v1.IntegersRequest\x1a\x1b.riffle.v1.IntegersResponse\x12\x42\n\x07\x44\x65\x63rypt\x12\x1a.riffle.v1.IntegersRequest\x1a\x1b.riffle.v1.IntegersResponse\x12\x43\n\x0c\x45ncryptBlock\x12\x18.riffle.v1.BlocksRequest\x1a\x19.riffle.v1.BlocksResponse\x12\x43\n\x0c\x44\x65\x63ryptBlock\x12\x18.riffle.v1.BlocksRequest\x1a\x19.riffle.v1.BlocksResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16riffle/v1/cipher.proto\x12\triffle.v1\x1a\x15riffle/v1/error.proto\"\xbb\x01\n\x0fIntegersRequest\x12\x0e\n\x06\x64omain\x18\x01 \x01(\x04\x12\x0e\n\x06values\x18\x02 \x03(\x04\x12!\n\x06\x65ngine\x18\x03 \x01(\x0e\x32\x11.riffle.v1.Engine\x12\x0b\n\x03key\x18\x04 \x01(\t\x12\x13\n\x0bkey_version\x18\x05 \x01(\r\x12\r\n\x05tweak\x18\x06 \x01(\t\x12\x15\n\rconstant_time\x18\x07 \x01(\x08\x12\x1d\n\x15\x65xpected_fingerprints\x18\x08 \x03(\t\"~\n\x10IntegersResponse\x12)\n\x07results\x18\x01 \x03(\x0b\x32\x18.riffle.v1.IntegerResult\x12\x13\n\x0bkey_version\x18\x02 \x01(\r\x12\x15\n\rconstant_time\x18\x03 \x01(\x08\x12\x13\n\x0b\x66ingerprint\x18\x04 \x01(\t\"Q\n\rIntegerResult\x12\x0f\n\x05value\x18\x01 \x01(\x04H\x00\x12%\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x14.riffle.v1.ItemErrorH\x00\x42\x08\n\x06result\"o\n\rBlocksRequest\x12\x0e\n\x06\x62locks\x18\x01 \x03(\x0c\x12\x0b\n\x03key\x18\x02 \x01(\t\x12\x13\n\x0bkey_version\x18\x03 \x01(\r\x12\r\n\x05tweak\x18\x04 \x01(\t\x12\x1d\n\x15\x65xpected_fingerprints\x18\x05 \x03(\t\"c\n\x0e\x42locksResponse\x12\'\n\x07results\x18\x01 \x03(\x0b\x32\x16.riffle.v1.BlockResult\x12\x13\n\x0bkey_version\x18\x02 \x01(\r\x12\x13\n\x0b\x66ingerprint\x18\x03 \x01(\t\"O\n\x0b\x42lockResult\x12\x0f\n\x05\x62lock\x18\x01 \x01(\x0cH\x00\x12%\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x14.riffle.v1.ItemErrorH\x00\x42\x08\n\x06result*D\n\x06\x45ngine\x12\x16\n\x12\x45NGINE_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x45NGINE_FASTPRP\x10\x01\x12\x0e\n\nENGINE_FF1\x10\x02\x32\xa1\x02\n\rCipherService\x12\x42\n\x07\x45ncrypt\x12\x1a.riffle.v1.IntegersRequest\x1a\x1b.riffle.v1.IntegersResponse\x12\x42\n\x07\x44\x65\x63rypt\x12\x1a.riffle.v1.IntegersRequest\x1a\x1b.riffle.v1.IntegersResponse\x12\x43\n\x0c\x45ncryptBlock\x12\x18.riffle.v1.BlocksRequest\x1a\x19.riffle.v1.BlocksResponse\x12\x43\n\x0c\x44\x65\x63ryptBlock\x12\x18.riffle.v1.BlocksRequest\x1a\x19.riffle.v1.BlocksResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'riffle.v1.cipher_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_ENGINE']._serialized_start=652
-  _globals['_ENGINE']._serialized_end=720
+  _globals['_ENGINE']._serialized_start=756
+  _globals['_ENGINE']._serialized_end=824
   _globals['_INTEGERSREQUEST']._serialized_start=61
-  _globals['_INTEGERSREQUEST']._serialized_end=217
-  _globals['_INTEGERSRESPONSE']._serialized_start=219
-  _globals['_INTEGERSRESPONSE']._serialized_end=324
-  _globals['_INTEGERRESULT']._serialized_start=326
-  _globals['_INTEGERRESULT']._serialized_end=407
-  _globals['_BLOCKSREQUEST']._serialized_start=409
-  _globals['_BLOCKSREQUEST']._serialized_end=489
-  _globals['_BLOCKSRESPONSE']._serialized_start=491
-  _globals['_BLOCKSRESPONSE']._serialized_end=569
-  _globals['_BLOCKRESULT']._serialized_start=571
-  _globals['_BLOCKRESULT']._serialized_end=650
-  _globals['_CIPHERSERVICE']._serialized_start=723
-  _globals['_CIPHERSERVICE']._serialized_end=1012
+  _globals['_INTEGERSREQUEST']._serialized_end=248
+  _globals['_INTEGERSRESPONSE']._serialized_start=250
+  _globals['_INTEGERSRESPONSE']._serialized_end=376
+  _globals['_INTEGERRESULT']._serialized_start=378
+  _globals['_INTEGERRESULT']._serialized_end=459
+  _globals['_BLOCKSREQUEST']._serialized_start=461
+  _globals['_BLOCKSREQUEST']._serialized_end=572
+  _globals['_BLOCKSRESPONSE']._serialized_start=574
+  _globals['_BLOCKSRESPONSE']._serialized_end=673
+  _globals['_BLOCKRESULT']._serialized_start=675
+  _globals['_BLOCKRESULT']._serialized_end=754
+  _globals['_CIPHERSERVICE']._serialized_start=827
+  _globals['_CIPHERSERVICE']._serialized_end=1116
 # @@protoc_insertion_point(module_scope)

@@ -17,7 +17,7 @@ ENGINE_FASTPRP: Engine
 ENGINE_FF1: Engine
 
 class IntegersRequest(_message.Message):
-    __slots__ = ("domain", "values", "engine", "key", "key_version", "tweak", "constant_time")
+    __slots__ = ("domain", "values", "engine", "key", "key_version", "tweak", "constant_time", "expected_fingerprints")
     DOMAIN_FIELD_NUMBER: _ClassVar[int]
     VALUES_FIELD_NUMBER: _ClassVar[int]
     ENGINE_FIELD_NUMBER: _ClassVar[int]
@@ -25,6 +25,7 @@ class IntegersRequest(_message.Message):
     KEY_VERSION_FIELD_NUMBER: _ClassVar[int]
     TWEAK_FIELD_NUMBER: _ClassVar[int]
     CONSTANT_TIME_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_FINGERPRINTS_FIELD_NUMBER: _ClassVar[int]
     domain: int
     values: _containers.RepeatedScalarFieldContainer[int]
     engine: Engine
@@ -32,17 +33,20 @@ class IntegersRequest(_message.Message):
     key_version: int
     tweak: str
     constant_time: bool
-    def __init__(self, domain: _Optional[int] = ..., values: _Optional[_Iterable[int]] = ..., engine: _Optional[_Union[Engine, str]] = ..., key: _Optional[str] = ..., key_version: _Optional[int] = ..., tweak: _Optional[str] = ..., constant_time: bool = ...) -> None: ...
+    expected_fingerprints: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, domain: _Optional[int] = ..., values: _Optional[_Iterable[int]] = ..., engine: _Optional[_Union[Engine, str]] = ..., key: _Optional[str] = ..., key_version: _Optional[int] = ..., tweak: _Optional[str] = ..., constant_time: bool = ..., expected_fingerprints: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class IntegersResponse(_message.Message):
-    __slots__ = ("results", "key_version", "constant_time")
+    __slots__ = ("results", "key_version", "constant_time", "fingerprint")
     RESULTS_FIELD_NUMBER: _ClassVar[int]
     KEY_VERSION_FIELD_NUMBER: _ClassVar[int]
     CONSTANT_TIME_FIELD_NUMBER: _ClassVar[int]
+    FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
     results: _containers.RepeatedCompositeFieldContainer[IntegerResult]
     key_version: int
     constant_time: bool
-    def __init__(self, results: _Optional[_Iterable[_Union[IntegerResult, _Mapping]]] = ..., key_version: _Optional[int] = ..., constant_time: bool = ...) -> None: ...
+    fingerprint: str
+    def __init__(self, results: _Optional[_Iterable[_Union[IntegerResult, _Mapping]]] = ..., key_version: _Optional[int] = ..., constant_time: bool = ..., fingerprint: _Optional[str] = ...) -> None: ...
 
 class IntegerResult(_message.Message):
     __slots__ = ("value", "error")
@@ -53,24 +57,28 @@ class IntegerResult(_message.Message):
     def __init__(self, value: _Optional[int] = ..., error: _Optional[_Union[_error_pb2.ItemError, _Mapping]] = ...) -> None: ...
 
 class BlocksRequest(_message.Message):
-    __slots__ = ("blocks", "key", "key_version", "tweak")
+    __slots__ = ("blocks", "key", "key_version", "tweak", "expected_fingerprints")
     BLOCKS_FIELD_NUMBER: _ClassVar[int]
     KEY_FIELD_NUMBER: _ClassVar[int]
     KEY_VERSION_FIELD_NUMBER: _ClassVar[int]
     TWEAK_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_FINGERPRINTS_FIELD_NUMBER: _ClassVar[int]
     blocks: _containers.RepeatedScalarFieldContainer[bytes]
     key: str
     key_version: int
     tweak: str
-    def __init__(self, blocks: _Optional[_Iterable[bytes]] = ..., key: _Optional[str] = ..., key_version: _Optional[int] = ..., tweak: _Optional[str] = ...) -> None: ...
+    expected_fingerprints: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, blocks: _Optional[_Iterable[bytes]] = ..., key: _Optional[str] = ..., key_version: _Optional[int] = ..., tweak: _Optional[str] = ..., expected_fingerprints: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class BlocksResponse(_message.Message):
-    __slots__ = ("results", "key_version")
+    __slots__ = ("results", "key_version", "fingerprint")
     RESULTS_FIELD_NUMBER: _ClassVar[int]
     KEY_VERSION_FIELD_NUMBER: _ClassVar[int]
+    FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
     results: _containers.RepeatedCompositeFieldContainer[BlockResult]
     key_version: int
-    def __init__(self, results: _Optional[_Iterable[_Union[BlockResult, _Mapping]]] = ..., key_version: _Optional[int] = ...) -> None: ...
+    fingerprint: str
+    def __init__(self, results: _Optional[_Iterable[_Union[BlockResult, _Mapping]]] = ..., key_version: _Optional[int] = ..., fingerprint: _Optional[str] = ...) -> None: ...
 
 class BlockResult(_message.Message):
     __slots__ = ("block", "error")

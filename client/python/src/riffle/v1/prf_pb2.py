@@ -15,25 +15,25 @@ _sym_db = _symbol_database.Default()
 from riffle.v1 import error_pb2 as riffle_dot_v1_dot_error__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13riffle/v1/prf.proto\x12\triffle.v1\x1a\x15riffle/v1/error.proto\"\x80\x01\n\x0f\x45valuateRequest\x12&\n\x07variant\x18\x01 \x01(\x0e\x32\x15.riffle.v1.PrfVariant\x12\x0e\n\x06inputs\x18\x02 \x03(\x0c\x12\x13\n\x0b\x61s_messages\x18\x03 \x01(\x08\x12\x0b\n\x03key\x18\x04 \x01(\t\x12\x13\n\x0bkey_version\x18\x05 \x01(\r\"N\n\x10\x45valuateResponse\x12%\n\x07results\x18\x01 \x03(\x0b\x32\x14.riffle.v1.PrfResult\x12\x13\n\x0bkey_version\x18\x02 \x01(\r\"N\n\tPrfResult\x12\x10\n\x06output\x18\x01 \x01(\x0cH\x00\x12%\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x14.riffle.v1.ItemErrorH\x00\x42\x08\n\x06result\"\x8a\x01\n\x10KeystreamRequest\x12&\n\x07variant\x18\x01 \x01(\x0e\x32\x15.riffle.v1.PrfVariant\x12\r\n\x05nonce\x18\x02 \x01(\x0c\x12\x0e\n\x06offset\x18\x03 \x01(\x04\x12\r\n\x05\x63ount\x18\x04 \x01(\x04\x12\x0b\n\x03key\x18\x05 \x01(\t\x12\x13\n\x0bkey_version\x18\x06 \x01(\r\"F\n\x11KeystreamResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0e\n\x06offset\x18\x02 \x01(\x04\x12\x13\n\x0bkey_version\x18\x03 \x01(\r*p\n\nPrfVariant\x12\x1b\n\x17PRF_VARIANT_UNSPECIFIED\x10\x00\x12\x13\n\x0fPRF_VARIANT_BCH\x10\x01\x12\x13\n\x0fPRF_VARIANT_CRT\x10\x02\x12\x1b\n\x17PRF_VARIANT_HMAC_SHA256\x10\x03\x32\x9b\x01\n\nPrfService\x12\x43\n\x08\x45valuate\x12\x1a.riffle.v1.EvaluateRequest\x1a\x1b.riffle.v1.EvaluateResponse\x12H\n\tKeystream\x12\x1b.riffle.v1.KeystreamRequest\x1a\x1c.riffle.v1.KeystreamResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13riffle/v1/prf.proto\x12\triffle.v1\x1a\x15riffle/v1/error.proto\"\x9f\x01\n\x0f\x45valuateRequest\x12&\n\x07variant\x18\x01 \x01(\x0e\x32\x15.riffle.v1.PrfVariant\x12\x0e\n\x06inputs\x18\x02 \x03(\x0c\x12\x13\n\x0b\x61s_messages\x18\x03 \x01(\x08\x12\x0b\n\x03key\x18\x04 \x01(\t\x12\x13\n\x0bkey_version\x18\x05 \x01(\r\x12\x1d\n\x15\x65xpected_fingerprints\x18\x06 \x03(\t\"c\n\x10\x45valuateResponse\x12%\n\x07results\x18\x01 \x03(\x0b\x32\x14.riffle.v1.PrfResult\x12\x13\n\x0bkey_version\x18\x02 \x01(\r\x12\x13\n\x0b\x66ingerprint\x18\x03 \x01(\t\"N\n\tPrfResult\x12\x10\n\x06output\x18\x01 \x01(\x0cH\x00\x12%\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x14.riffle.v1.ItemErrorH\x00\x42\x08\n\x06result\"\xa9\x01\n\x10KeystreamRequest\x12&\n\x07variant\x18\x01 \x01(\x0e\x32\x15.riffle.v1.PrfVariant\x12\r\n\x05nonce\x18\x02 \x01(\x0c\x12\x0e\n\x06offset\x18\x03 \x01(\x04\x12\r\n\x05\x63ount\x18\x04 \x01(\x04\x12\x0b\n\x03key\x18\x05 \x01(\t\x12\x13\n\x0bkey_version\x18\x06 \x01(\r\x12\x1d\n\x15\x65xpected_fingerprints\x18\x07 \x03(\t\"[\n\x11KeystreamResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0e\n\x06offset\x18\x02 \x01(\x04\x12\x13\n\x0bkey_version\x18\x03 \x01(\r\x12\x13\n\x0b\x66ingerprint\x18\x04 \x01(\t*p\n\nPrfVariant\x12\x1b\n\x17PRF_VARIANT_UNSPECIFIED\x10\x00\x12\x13\n\x0fPRF_VARIANT_BCH\x10\x01\x12\x13\n\x0fPRF_VARIANT_CRT\x10\x02\x12\x1b\n\x17PRF_VARIANT_HMAC_SHA256\x10\x03\x32\x9b\x01\n\nPrfService\x12\x43\n\x08\x45valuate\x12\x1a.riffle.v1.EvaluateRequest\x1a\x1b.riffle.v1.EvaluateResponse\x12H\n\tKeystream\x12\x1b.riffle.v1.KeystreamRequest\x1a\x1c.riffle.v1.KeystreamResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'riffle.v1.prf_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_PRFVARIANT']._serialized_start=561
-  _globals['_PRFVARIANT']._serialized_end=673
+  _globals['_PRFVARIANT']._serialized_start=665
+  _globals['_PRFVARIANT']._serialized_end=777
   _globals['_EVALUATEREQUEST']._serialized_start=58
-  _globals['_EVALUATEREQUEST']._serialized_end=186
-  _globals['_EVALUATERESPONSE']._serialized_start=188
-  _globals['_EVALUATERESPONSE']._serialized_end=266
-  _globals['_PRFRESULT']._serialized_start=268
-  _globals['_PRFRESULT']._serialized_end=346
-  _globals['_KEYSTREAMREQUEST']._serialized_start=349
-  _globals['_KEYSTREAMREQUEST']._serialized_end=487
-  _globals['_KEYSTREAMRESPONSE']._serialized_start=489
-  _globals['_KEYSTREAMRESPONSE']._serialized_end=559
-  _globals['_PRFSERVICE']._serialized_start=676
-  _globals['_PRFSERVICE']._serialized_end=831
+  _globals['_EVALUATEREQUEST']._serialized_end=217
+  _globals['_EVALUATERESPONSE']._serialized_start=219
+  _globals['_EVALUATERESPONSE']._serialized_end=318
+  _globals['_PRFRESULT']._serialized_start=320
+  _globals['_PRFRESULT']._serialized_end=398
+  _globals['_KEYSTREAMREQUEST']._serialized_start=401
+  _globals['_KEYSTREAMREQUEST']._serialized_end=570
+  _globals['_KEYSTREAMRESPONSE']._serialized_start=572
+  _globals['_KEYSTREAMRESPONSE']._serialized_end=663
+  _globals['_PRFSERVICE']._serialized_start=780
+  _globals['_PRFSERVICE']._serialized_end=935
 # @@protoc_insertion_point(module_scope)
