@@ -2,12 +2,9 @@
 
 #include <unistd.h>
 
-#include <cerrno>
 #include <filesystem>
 #include <map>
-#include <optional>
 #include <string_view>
-#include <tuple>
 #include <utility>
 
 #include "absl/strings/numbers.h"
@@ -108,11 +105,10 @@ absl::StatusOr<Entries> Read(const std::string& path) {
 // A file with no write bit is read-only to root too: that is what its owner meant.
 bool CanWrite(const std::string& path) {
   std::error_code error;
-  const fs::path real = fs::weakly_canonical(fs::absolute(path, error), error);
-  if (error || access(real.parent_path().c_str(), W_OK) != 0) return false;
-  constexpr fs::perms kWriteBits{0222};
-  return !Exists(path) || (access(real.c_str(), W_OK) == 0 &&
-                           (fs::status(real, error).permissions() & kWriteBits) != fs::perms::none);
+  const fs::path real = fs::canonical(path, error);
+  return !error && access(real.parent_path().c_str(), W_OK) == 0 &&
+         access(real.c_str(), W_OK) == 0 &&
+         (fs::status(real, error).permissions() & fs::perms{0222}) != fs::perms::none;
 }
 
 // Entries that `wanted` lacks stay, so that a profile cannot go and come back changed.
@@ -176,11 +172,13 @@ absl::StatusOr<LockChanges> CheckLock(const std::string& path, const Snapshot& s
 }
 
 absl::StatusOr<bool> EnforceLock(const std::string& path, const Snapshot& snapshot) {
-  if (path.empty() || (!Exists(path) && !CanWrite(path))) return false;
+  if (path.empty()) return false;
   RIFFLE_ASSIGN_OR_RETURN(const LockChanges changes, CheckLock(path, snapshot));
   if (changes.added.empty()) return true;
-  RIFFLE_RETURN_IF_ERROR(Update(path, snapshot, /*may_replace=*/false).status());
-  return true;
+  const absl::Status status = Update(path, snapshot, /*may_replace=*/false).status();
+  if (status.ok() || !Exists(path)) return status.ok();
+  return WithContext(absl::StrCat(Summary(changes.added), " is not in the lock; see `riffle pin`"),
+                     status);
 }
 
 absl::StatusOr<LockChanges> PinLock(const std::string& path, const Snapshot& snapshot) {

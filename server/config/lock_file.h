@@ -24,7 +24,7 @@ struct LockChanges {
 absl::StatusOr<LockChanges> CheckLock(const std::string& path, const Snapshot& snapshot);
 
 // EnforceLock is CheckLock, and then adds what is missing. It returns false if nothing
-// guards the tokens: `path` is empty, or there is no file and no right to create one.
+// guards the tokens: `path` is empty, or there is no file and no way to create one.
 absl::StatusOr<bool> EnforceLock(const std::string& path, const Snapshot& snapshot);
 
 // PinLock makes the lock agree with `snapshot`, whatever it said.

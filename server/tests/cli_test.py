@@ -205,6 +205,7 @@ def test_a_run_fails_if_the_key_changes_under_it(site):
         server.process.kill()
         server.wait()
         site.profile("digits")["key_version"] = 2
+        del site.config["lock_file"]
         site.configure()
         site.start()
         output, errors = cli.communicate(b"7\n")

@@ -134,6 +134,7 @@ def test_expanded_keys_are_counted_and_leave_with_their_version(site):
 
 
 def test_stalled_streams_hold_no_thread_and_bounded_memory(site):
+    site.configure(cache={"memory_cap": "4GiB"})
     server = site.start()
     server.client.call("Generate", bytes={}, count=1)
     threads, memory = server.status("Threads"), server.status("VmRSS")
