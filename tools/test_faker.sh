@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Runs Faker's values through bin/, and has other projects' validators judge the tokens.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+# shellcheck source=tools/toolchain/toolchain.sh
+source tools/toolchain/toolchain.sh
+
+prefix=$(toolchain_prefix e2e)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+export PATH=$prefix/bin:$PATH PYTHONPATH=$scratch
+
+python -m pip install --quiet --root-user-action=ignore --no-deps --require-hashes \
+  --target "$scratch" --requirement tools/toolchain/faker.txt
+python -m pytest -qs server/tests/slow/faker_check.py "$@"
