@@ -19,6 +19,7 @@ namespace {
 constexpr std::string_view kUnits = "digits of the national number";
 constexpr size_t kMaxDigits = 15;  // E.164's limit.
 constexpr size_t kMinNationalDigits = 4;
+constexpr size_t kServiceDigits = 3;  // As in 911, with nothing before it.
 constexpr size_t kLineDigits = 4;
 constexpr size_t kMaxHeadDigits = 6;
 constexpr uint32_t kPowersOfTen[] = {1, 10, 100, 1000, 10'000, 100'000, 1'000'000};
@@ -79,20 +80,20 @@ MaybeError Parse(std::string_view value, Number& out) {
   const auto wrong_length = [] {
     return ValueError{Reason::kWrongLength,
                       "a phone number has at most 15 digits, and at least 4 after its country "
-                      "code and leading zeros"};
+                      "code and leading zeros, or 3 if it has neither"};
   };
-  if (out.end < kMinNationalDigits) return wrong_length();
-  const bool has_exit_code = !out.has_plus && digits[0] == 0 && digits[1] == 0;
+  if (out.end < kServiceDigits) return wrong_length();
+  const bool has_exit_code = !out.has_plus && digits[0] == 0 && digits[1] == 0 && digits[2] != 0;
   if (has_exit_code) out.begin = 2;
   if (out.National().size() > kMaxDigits) return wrong_length();
 
   if (out.has_plus || has_exit_code || (out.end == 11 && digits[0] == 1)) {
     if (digits[out.begin] == 0) {
       return ValueError{Reason::kMalformedValue,
-                        "no country code starts with 0; a leading 00 is read as +"};
+                        "no country code starts with 0"};
     }
+    if (out.National().size() < kMinNationalDigits) return wrong_length();
     const size_t length = CountryCodeLength(digits[out.begin], digits[out.begin + 1]);
-    if (out.National().size() < length) return wrong_length();
     out.label = "+";
     AppendDigits(out.National().first(length), out.label);
     out.begin += length;
@@ -102,9 +103,9 @@ MaybeError Parse(std::string_view value, Number& out) {
   const size_t length_with_zeros = out.National().size();
   while (out.begin < out.end && digits[out.begin] == 0) ++out.begin;
   const size_t length = out.National().size();
-  if (length < kMinNationalDigits) return wrong_length();
-
   const bool is_bare = out.begin == 0;
+  if (length < kMinNationalDigits && !is_bare) return wrong_length();
+
   if ((is_bare && (length == 7 || length == 10)) ||
       (out.label == "+1" && length == 10 && length_with_zeros == 10)) {
     ClassifyNorthAmerican(out);

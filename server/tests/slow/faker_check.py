@@ -65,6 +65,20 @@ def ip(fake):
     return fake.random_element([fake.ipv4, fake.ipv6])(network=fake.boolean(20))
 
 
+def long_phone(fake):
+    while sum(map(str.isdigit, number := fake.phone_number())) < 7:
+        pass
+    return number
+
+
+def iban(fake):
+    """Faker also makes some up for countries that have none, such as Thailand."""
+    number = fake.iban()
+    if len(number) < 15:
+        raise AttributeError("the locale has no IBAN")
+    return number
+
+
 def national_iban(fake):
     country = fake.random_element(["BE", "ES", "FI", "FR", "IT", "NO", "PT"])
     return str(schwifty.IBAN.random(country, random=fake.random, use_registry=False))
@@ -109,16 +123,16 @@ FIELDS = [
     Field("email", {"format": "email"}, lambda f: f.free_email(), is_email),
     Field("phone", {"format": "phone"}, lambda f: f.phone_number(), is_phone, is_advisory=True),
     Field(
-        "phone, keep_first 3",
+        "phone of 7 digits or more, keep_first: 3",
         {"format": "phone", "keep_first": 3},
-        lambda f: f.phone_number(),
+        long_phone,
         is_phone,
         is_advisory=True,
     ),
     Field(
         "date",
         {"format": "date"},
-        lambda f: f.date(end_datetime=datetime.datetime(2025, 1, 1)),
+        lambda f: f.date_object(datetime.datetime(2025, 1, 1)).isoformat(),
         lambda v, _: datetime.date.fromisoformat(v),
     ),
     Field(
@@ -146,7 +160,7 @@ FIELDS = [
         lambda f: f.credit_card_number(),
         is_card,
     ),
-    Field("iban", {"format": "iban"}, lambda f: f.iban(), lambda v, _: schwifty.IBAN(v)),
+    Field("iban", {"format": "iban"}, iban, lambda v, _: schwifty.IBAN(v)),
     Field(
         "iban, national_check",
         {"format": "iban", "national_check": True},
