@@ -79,7 +79,9 @@ absl::StatusOr<table::Column> ColumnFrom(std::string_view spec, const TokenFlags
   column.traits = {a.keeps_json_number() && b.keeps_json_number() && !is_masked,
                    a.keeps_windows_1252() && b.keeps_windows_1252(),
                    a.may_start_formula() || b.may_start_formula(),
-                   absl::StrCat(a.new_punctuation(), b.new_punctuation(), is_masked ? "*" : "")};
+                   absl::StrCat(a.new_punctuation(), b.new_punctuation(), is_masked ? "*" : ""),
+                   a.is_sealed() || b.is_sealed(),
+                   a.normalizes() || b.normalizes()};
   if (column.takes_tweak && flags.tweak.empty() && flags.file.tweak_column.empty()) {
     return UsageError(absl::StrCat("profile ", from->name(), " needs --tweak or --tweak-column"));
   }

@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "client/table/csv_doubts.h"
 #include "client/table/csv_header.h"
 #include "client/table/csv_spelling.h"
@@ -22,9 +23,18 @@ using Likeness = HeaderWatch::Likeness;
 constexpr std::string_view kFooter =
     "the row is psql's count of rows; export with `\\pset footer off`";
 
+constexpr std::string_view kNeedsQuotes = "the result would need quotes, and the cell has none";
+
 bool StartsFormula(std::string_view text) {
   const char c = text.front();
   return c == '=' || c == '+' || c == '-' || c == '@' || c == '\t' || c == '\r';
+}
+
+// A spreadsheet reads -17 and +12025550123 as numbers. A normalized phone number may also
+// have an extension, which is no code either.
+bool IsSignedNumber(std::string_view text) {
+  return text.size() > 1 && (text[0] == '-' || text[0] == '+') && absl::ascii_isdigit(text[1]) &&
+         text.find_first_not_of(text[0] == '+' ? "0123456789x" : "0123456789", 1) == kNotFound;
 }
 
 bool IsFooter(std::string_view text) {
@@ -66,9 +76,11 @@ class CsvSyntax : public Syntax {
 
   std::string_view Spell(const ParsedChunk& /*parsed*/, const Slot& slot, std::string_view result,
                          std::string& out) const override {
-    const bool is_negative_number = result.size() > 1 && result[0] == '-' &&
-                                    std::ranges::all_of(result.substr(1), absl::ascii_isdigit);
-    if (StartsFormula(result) && !StartsFormula(slot.cell.value) && !is_negative_number) {
+    const TokenTraits& traits = options_.columns[slot.cell.column].traits;
+    // A sealed token cannot show that its value started so.
+    const bool is_unsealed = traits.is_sealed && options_.output_is_plaintext;
+    if (StartsFormula(result) && !StartsFormula(slot.cell.value) && !IsSignedNumber(result) &&
+        !is_unsealed) {
       return "the result would start a spreadsheet formula";
     }
     // Such a row would be skipped on the way back.
@@ -76,6 +88,7 @@ class CsvSyntax : public Syntax {
         HeaderKey(result) == layout_.header_keys[layout_.chosen[slot.cell.column]]) {
       return "the result would make its row read as the header";
     }
+    if (!traits.KeepsSpelling()) return SpellAfresh(slot, result, out);
     const size_t start = out.size();
     const Form form = slot.is_quoted ? Form::kQuoted : Form::kBare;
     if (IsPlain(slot.source) && IsPlain(result) && !grammar_.HasEscapes()) {
@@ -89,7 +102,7 @@ class CsvSyntax : public Syntax {
       out += text;
     }
     if (slot.is_quoted || !NeedsQuotes(std::string_view(out).substr(start))) return {};
-    return "the result would need quotes, and the cell has none";
+    return kNeedsQuotes;
   }
 
   std::string_view Blank(const Slot& slot) const override {
@@ -119,9 +132,29 @@ class CsvSyntax : public Syntax {
   }
 
   bool NeedsQuotes(std::string_view text) const {
+    const size_t first = text.find_first_not_of(' ');
     return grammar_.Find(text, 0, grammar_.delimiter) < text.size() || text == kDatabaseNull ||
-           (grammar_.has_quotes && text[text.find_first_not_of(' ')] == '"') ||
+           (grammar_.has_quotes && first != kNotFound && text[first] == '"') ||
            (grammar_.dialect == Dialect::kCsv && WithoutTextFormula(text).size() < text.size());
+  }
+
+  // Spells `result` with no regard to how the slot's value was, and returns a problem.
+  std::string_view SpellAfresh(const Slot& slot, std::string_view result, std::string& out) const {
+    const std::string quoted = SpellLike(grammar_, {.form = Form::kQuoted}, result);
+    const std::string bare = SpellLike(grammar_, {.form = Form::kBare}, result);
+    if (slot.is_quoted) {
+      out += quoted;
+    } else if (grammar_.dialect == Dialect::kMysql) {
+      // MySQL's files do not say whether quotes enclose cells, or whether rows end in CRLF.
+      out += absl::StrReplaceAll(bare, {{"\"", "\\\""}, {"\r", "\\r"}});
+    } else if (!NeedsQuotes(bare) && !(slot.is_in_text_formula && quoted != bare)) {
+      out += bare;
+    } else if (grammar_.has_quotes && !slot.is_in_text_formula) {
+      absl::StrAppend(&out, "\"", quoted, "\"");
+    } else {
+      return kNeedsQuotes;
+    }
+    return {};
   }
 
   // In a row of the wrong width, a chosen value could be in any cell.
@@ -206,6 +239,7 @@ class CsvSyntax : public Syntax {
         field.text = WithoutTextFormula(field.text);
       }
       slot.source = field.text;
+      slot.is_in_text_formula = field.text.size() < record.fields[index].text.size();
       slot.is_quoted = field.form == Form::kQuoted;
       slot.cell = {.value = ValueOf(field, out), .column = column};
       slot.problem = field.form != Form::kTextAfterQuote

@@ -90,15 +90,17 @@ class JsonLinesSyntax : public Syntax {
       out += result;
       return {};
     }
+    const bool keeps_spelling = options_.columns[slot.cell.column].traits.KeepsSpelling();
+    const std::string_view model = keeps_spelling ? WithoutQuotes(slot.source) : "";
     out += '"';
-    const Fidelity fidelity =
-        document::SpellLike(WithoutQuotes(slot.source), result, parsed.has_upper_hex, out);
+    const Fidelity fidelity = document::SpellLike(model, result, parsed.has_upper_hex, out);
     out += '"';
     // Tokens that are stored already must open, whatever the case of their escapes.
     const bool is_kept =
         options_.output_is_plaintext ? fidelity != Fidelity::kLost : fidelity == Fidelity::kExact;
-    return is_kept ? ""
-                   : "the string has escapes that its result could not keep; `jq -c` removes them";
+    return is_kept || !keeps_spelling
+               ? ""
+               : "the string has escapes that its result could not keep; `jq -c` removes them";
   }
 
   std::string_view Blank(const Slot& slot) const override {

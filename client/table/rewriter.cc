@@ -190,7 +190,9 @@ std::string_view Rewriter::CheckText(std::string_view text) const {
 
 std::string_view Rewriter::AppendResult(const Slot& slot, std::string_view result,
                                         RewrittenChunk& out) const {
-  if (IsBlank(result)) return "the result would be taken for an empty cell";
+  const bool is_unsealed =
+      options_.output_is_plaintext && options_.columns[slot.cell.column].traits.is_sealed;
+  if (IsBlank(result) && !is_unsealed) return "the result would be taken for an empty cell";
   if (!options_.output_is_plaintext && IsNull(result)) {
     return "the token equals a word of --null, so it would be taken for a null and never restored";
   }

@@ -62,6 +62,8 @@ struct Slot {
   bool is_in_headerlike_row = false;
   // If set, a failure shows that the record is not data, and ends the run with this problem.
   std::string_view fatal_if_bad;
+  // Whether it is the 007 of a bare ="007", and so cannot be given quotes.
+  bool is_in_text_formula = false;
 };
 
 struct ParsedChunk {
@@ -95,8 +97,9 @@ class Syntax {
   virtual void Parse(std::string_view chunk, ParsedChunk& out) const = 0;
 
   // Spell appends what stands for `result` in the slot, such that spelling the
-  // slot's value there later restores its source. It returns a problem. This, and the
-  // factories' checks of TokenTraits, are all that hold a result to its value's shape.
+  // slot's value there later restores its source, if its profile keeps spellings. It returns a
+  // problem. This, and the factories' checks of TokenTraits, are all that hold a result to its
+  // value's shape.
   virtual std::string_view Spell(const ParsedChunk& parsed, const Slot& slot,
                                  std::string_view result, std::string& out) const = 0;
 

@@ -36,6 +36,12 @@ class CommonSettings final : public FormatWrapper {
     return settings;
   }
 
+  TokenTraits Traits() const override {
+    TokenTraits traits = inner().Traits();
+    traits.normalizes = normalizes_;
+    return traits;
+  }
+
   FormatDescription Describe() const override {
     FormatDescription description = inner().Describe();
     if (!keep_values_.empty()) description.in_the_clear += " Each of keep_values stays as it is.";

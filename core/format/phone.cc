@@ -89,8 +89,7 @@ MaybeError Parse(std::string_view value, Number& out) {
 
   if (out.has_plus || has_exit_code || (out.end == 11 && digits[0] == 1)) {
     if (digits[out.begin] == 0) {
-      return ValueError{Reason::kMalformedValue,
-                        "no country code starts with 0"};
+      return ValueError{Reason::kMalformedValue, "no country code starts with 0"};
     }
     if (out.National().size() < kMinNationalDigits) return wrong_length();
     const size_t length = CountryCodeLength(digits[out.begin], digits[out.begin + 1]);

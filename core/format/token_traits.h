@@ -6,8 +6,8 @@
 namespace riffle {
 
 // How a token can differ from its value, or a value from its token, in ways that
-// matter to a file. Tokens are never escaped, so a file that could not hold one
-// is refused before its first row.
+// matter to a file. A token that keeps its value's spelling is never given quotes, so a
+// file that could not hold one is refused before its first row.
 struct TokenTraits {
   // Whether a value that is a JSON number always gives one: no new leading zero.
   bool keeps_json_number = false;
@@ -21,6 +21,11 @@ struct TokenTraits {
   // Whether a value is any text, of which its token keeps nothing. The fields above
   // then describe only tokens, and a file must escape each value that it restores.
   bool is_sealed = false;
+  // Whether a value is first reduced to one spelling, which the fields above then describe.
+  bool normalizes = false;
+
+  // Whether the way back gives a value's very bytes, escapes and all.
+  bool KeepsSpelling() const { return !is_sealed && !normalizes; }
 };
 
 }  // namespace riffle

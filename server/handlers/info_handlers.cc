@@ -88,6 +88,7 @@ void Describe(const Profile& profile, v1::ProfileInfo& info) {
   shape.set_may_start_formula(traits.may_start_formula);
   shape.set_new_punctuation(traits.new_punctuation);
   shape.set_is_sealed(traits.is_sealed);
+  shape.set_normalizes(traits.normalizes);
 }
 
 bool SharePermutations(const ProfileSettings& a, const ProfileSettings& b) {

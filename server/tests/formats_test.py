@@ -1,6 +1,8 @@
 """What formats ask of the server: sealed tokens, masks, date shifts and pseudonyms."""
 
+import csv
 import datetime
+import io
 import json
 import re
 
@@ -153,3 +155,72 @@ def test_a_refused_size_names_the_way_round_it(shared):
     error = riffle("random", "shuffle", "--min", 0, "--max", 10**9, *server, status=1)[1]
     shown = re.search(r"riffle (encrypt .*?)`", error)[1].replace(" N ", f" {10**9} ")
     assert len(set(riffle(*shown.split(), *server, stdin="0\n1\n2\n")[0].split())) == 3
+
+
+NOTES = ["Yes", 'a, "b"\r\nc', '"', "=1+1", "-", "\\N", "a\\", "a\r", "\t|", "Zoë\0🙂", " ", '="7"']
+
+
+def through_file(site, command, kind, text, *more, profile="sealed"):
+    choice = ["--server", site.address, "--column", f"note={profile}", *more]
+    return riffle(command, *choice, kind, "-", stdin=text)[0]
+
+
+def test_a_file_quotes_and_escapes_the_sealed_values_that_it_restores(shared):
+    tokens = shared.server.client.values("Tokenize", NOTES, profile="sealed")
+    bare = "id,note\n" + "".join(f"1,{token}\n" for token in tokens)
+    restored = through_file(shared, "detokenize", "--csv", bare)
+    assert [row["note"] for row in csv.DictReader(io.StringIO(restored, newline=""))] == NOTES
+
+    lines = "".join(f'{{"note": "{token}"}}\n' for token in tokens)
+    restored = through_file(shared, "detokenize", "--jsonl", lines)
+    assert [json.loads(line)["note"] for line in restored.splitlines()] == NOTES
+
+    # Tokenizing leaves a blank cell alone, and otherwise reads back what was written.
+    for dialect in ("csv", "postgres", "mysql"):
+        restored = through_file(shared, "detokenize", "--csv", bare, "--dialect", dialect)
+        again = through_file(shared, "tokenize", "--csv", restored, "--dialect", dialect)
+        assert again.replace('"', "") == bare.replace(tokens[NOTES.index(" ")], " ")
+
+
+@pytest.mark.parametrize(("cell", "dialect"), [("{}", "unquoted"), ('="{}"', "csv")])
+def test_a_sealed_value_that_a_cell_cannot_hold_is_refused(shared, cell, dialect):
+    token = shared.server.client.values("Tokenize", ["a,b"], profile="sealed")[0]
+    choice = ["--server", shared.address, "--column", "note=sealed", "--dialect", dialect]
+    text = f"id,note\n1,{cell.format(token)}\n"
+    assert "need quotes" in riffle("detokenize", *choice, "--csv", "-", stdin=text, status=1)[1]
+
+
+def test_escapes_need_not_survive_sealing_or_normalizing(site):
+    site.configure(
+        {"name": "us", "format": "phone", "normalize": True, "region": "US", "warm": ["none"]}
+    )
+    site.start()
+    for profile, kind, text, expected in [
+        ("sealed", "--jsonl", r'{"note": "\u0041\/\n"}', r'{"note": "A/\n"}'),
+        ("us", "--jsonl", r'{"note": "202\u00a0555-0123"}', '{"note": "+12025550123"}'),
+        ("us", "--csv", "id,note\n1,202-555-0123 x7\n", "id,note\n1,+12025550123x7\n"),
+    ]:
+        tokens = through_file(site, "tokenize", kind, text, profile=profile)
+        assert through_file(site, "detokenize", kind, tokens, profile=profile) == expected != tokens
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "settings", "changed"),
+    [
+        ("timestamps.csv", "born", {"format": "timestamp"}, 3),
+        ("mixed-ip.csv", "ip", {"format": "ip", "keep_ipv4_bits": 8}, 3),
+        (
+            "placeholder-dates.csv",
+            "until",
+            {"format": "date", "keep_values": ["infinity", "9999-12-31"]},
+            1,
+        ),
+    ],
+)
+def test_a_real_column_restores_byte_for_byte(site, name, column, settings, changed):
+    site.configure(settings | {"name": "mine"})
+    text = (ROOT / "client/table/testdata/cases" / name).read_text()
+    choice = ["--config", site.config_path, "--column", f"{column}=mine", "--csv", "-"]
+    tokens = riffle("tokenize", *choice, stdin=text)[0]
+    assert len(set(tokens.splitlines()) - set(text.splitlines())) == changed
+    assert riffle("detokenize", *choice, stdin=tokens)[0] == text

@@ -1179,7 +1179,10 @@ type TokenShape struct {
 	NewPunctuation string `protobuf:"bytes,4,opt,name=new_punctuation,json=newPunctuation,proto3" json:"new_punctuation,omitempty"`
 	// Whether a value is any text, of which its token keeps nothing. The token has only
 	// ASCII letters, digits and "_". The other fields then say nothing of the value.
-	IsSealed      bool `protobuf:"varint,5,opt,name=is_sealed,json=isSealed,proto3" json:"is_sealed,omitempty"`
+	IsSealed bool `protobuf:"varint,5,opt,name=is_sealed,json=isSealed,proto3" json:"is_sealed,omitempty"`
+	// Whether a value is first reduced to one spelling. The other fields then compare a
+	// result with that spelling.
+	Normalizes    bool `protobuf:"varint,6,opt,name=normalizes,proto3" json:"normalizes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1245,6 +1248,13 @@ func (x *TokenShape) GetNewPunctuation() string {
 func (x *TokenShape) GetIsSealed() bool {
 	if x != nil {
 		return x.IsSealed
+	}
+	return false
+}
+
+func (x *TokenShape) GetNormalizes() bool {
+	if x != nil {
+		return x.Normalizes
 	}
 	return false
 }
@@ -1360,14 +1370,17 @@ const file_riffle_v1_token_proto_rawDesc = "" +
 	"\vkey_version\x18\x01 \x01(\rR\n" +
 	"keyVersion\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\tR\x05state\x12 \n" +
-	"\vfingerprint\x18\x03 \x01(\tR\vfingerprint\"\xd8\x01\n" +
+	"\vfingerprint\x18\x03 \x01(\tR\vfingerprint\"\xf8\x01\n" +
 	"\n" +
 	"TokenShape\x12*\n" +
 	"\x11keeps_json_number\x18\x01 \x01(\bR\x0fkeepsJsonNumber\x12,\n" +
 	"\x12keeps_windows_1252\x18\x02 \x01(\bR\x10keepsWindows1252\x12*\n" +
 	"\x11may_start_formula\x18\x03 \x01(\bR\x0fmayStartFormula\x12'\n" +
 	"\x0fnew_punctuation\x18\x04 \x01(\tR\x0enewPunctuation\x12\x1b\n" +
-	"\tis_sealed\x18\x05 \x01(\bR\bisSealed2\xde\x03\n" +
+	"\tis_sealed\x18\x05 \x01(\bR\bisSealed\x12\x1e\n" +
+	"\n" +
+	"normalizes\x18\x06 \x01(\bR\n" +
+	"normalizes2\xde\x03\n" +
 	"\fTokenService\x12C\n" +
 	"\bTokenize\x12\x1a.riffle.v1.TokenizeRequest\x1a\x1b.riffle.v1.TokenizeResponse\x12I\n" +
 	"\n" +

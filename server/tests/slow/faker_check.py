@@ -18,9 +18,7 @@ from faker.config import AVAILABLE_LOCALES
 
 COUNT = 10_000
 MOST_REFUSED = 0.001
-LINE_SEPARATORS = (
-    "\n \"#&'(),-./:;*\u00b0\u00b7\u05f3\u05f4\u060c\u0640\u200c\u200d\u2013\u2019"
-)
+LINE_SEPARATORS = "\n \"#&'(),-./:;*\u00b0\u00b7\u05f3\u05f4\u060c\u0640\u200c\u200d\u2013\u2019"
 # The validator refuses the domains that are reserved for examples.
 email_validator.SPECIAL_USE_DOMAIN_NAMES.clear()
 

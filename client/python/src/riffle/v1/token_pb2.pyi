@@ -207,15 +207,17 @@ class KeyVersionInfo(_message.Message):
     def __init__(self, key_version: _Optional[int] = ..., state: _Optional[str] = ..., fingerprint: _Optional[str] = ...) -> None: ...
 
 class TokenShape(_message.Message):
-    __slots__ = ("keeps_json_number", "keeps_windows_1252", "may_start_formula", "new_punctuation", "is_sealed")
+    __slots__ = ("keeps_json_number", "keeps_windows_1252", "may_start_formula", "new_punctuation", "is_sealed", "normalizes")
     KEEPS_JSON_NUMBER_FIELD_NUMBER: _ClassVar[int]
     KEEPS_WINDOWS_1252_FIELD_NUMBER: _ClassVar[int]
     MAY_START_FORMULA_FIELD_NUMBER: _ClassVar[int]
     NEW_PUNCTUATION_FIELD_NUMBER: _ClassVar[int]
     IS_SEALED_FIELD_NUMBER: _ClassVar[int]
+    NORMALIZES_FIELD_NUMBER: _ClassVar[int]
     keeps_json_number: bool
     keeps_windows_1252: bool
     may_start_formula: bool
     new_punctuation: str
     is_sealed: bool
-    def __init__(self, keeps_json_number: bool = ..., keeps_windows_1252: bool = ..., may_start_formula: bool = ..., new_punctuation: _Optional[str] = ..., is_sealed: bool = ...) -> None: ...
+    normalizes: bool
+    def __init__(self, keeps_json_number: bool = ..., keeps_windows_1252: bool = ..., may_start_formula: bool = ..., new_punctuation: _Optional[str] = ..., is_sealed: bool = ..., normalizes: bool = ...) -> None: ...
