@@ -180,8 +180,8 @@ HeaderWatch::Likeness HeaderWatch::Compare(const CsvRecord& record) const {
 }
 
 bool HeaderWatch::OtherCellsMatch(const CsvRecord& record) const {
-  // Several results will not all hit their headers, and a lone column has no repeated header.
-  if (chosen_.size() != 1 || keys_.size() == 1 || record.fields.size() != keys_.size()) {
+  // Several results will not all hit their headers, and a lone header is never repeated.
+  if (chosen_.size() != 1 || key_set_.size() < 2 || record.fields.size() != keys_.size()) {
     return false;
   }
   for (size_t i = 0; i < keys_.size(); ++i) {

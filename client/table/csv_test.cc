@@ -153,6 +153,7 @@ TEST_F(CsvTest, CopiesRepeatedHeaders) {
   ExpectRefused("id,ssn\n1,%\nssn,id\n%,2\n", "row 3: another header");
   // Here the header is also a value, and a token.
   ExpectRoundTrip("ssn\nssn\n", "ssn\nffa\n");
+  ExpectRoundTrip(",ssn\n,ssn\n", ",ssn\n,ffa\n");
 }
 
 TEST_F(CsvTest, AllowsADelimiterAtTheEndOfEveryRow) {

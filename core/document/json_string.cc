@@ -57,8 +57,8 @@ void AppendHexEscape(char32_t code, bool upper_hex, std::string& out) {
     out += "\\u";
     for (int shift = 12; shift >= 0; shift -= 4) out += digits[unit >> shift & 15];
   };
-  if (code > 0xFFFF) append_unit(U16_LEAD(code));
-  append_unit(code > 0xFFFF ? U16_TRAIL(code) : code);
+  if (code > 0xFFFF) append_unit(static_cast<char32_t>(U16_LEAD(code)));
+  append_unit(code > 0xFFFF ? static_cast<char32_t>(U16_TRAIL(code)) : code);
 }
 
 void AppendPlainest(char32_t code, bool upper_hex, std::string& out) {

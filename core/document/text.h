@@ -24,7 +24,7 @@ inline constexpr char32_t kNotUtf8 = U_SENTINEL;
 inline char32_t TakeCodePoint(std::string_view& text) {
   size_t size = 0;
   UChar32 c;
-  U8_NEXT(text, size, text.size(), c);
+  U8_NEXT(text, size, text.size(), c);  // NOLINT(bugprone-*): within ICU's macro.
   text.remove_prefix(size);
   return c;
 }
