@@ -1,8 +1,12 @@
-// Usage: measure FORMAT FIXED_VALUE tokenize|detokenize fast|constant_time COUNT
+// Usage: measure FORMAT FIXED_VALUE tokenize|detokenize fast|constant_time|same|planted COUNT
 //
-// Times COUNT calls of one value each: at random either FIXED_VALUE or a random
-// value of its length. Prints the backend's name on a line, and then a 64-bit
-// integer for each call: twice its time stamp ticks, plus 1 for a random value.
+// Times COUNT calls of one value each, under a new key. They come in pairs, in a
+// random order: one of FIXED_VALUE, and one of a random value of its length. The
+// last two modes are controls for constant-time mode. In `same` both calls have
+// random values, and `planted` adds one branch on a digit.
+//
+// Prints the backend's name on a line, and then two 32-bit integers for each pair:
+// the time stamp ticks of the fixed value's call, and of the other.
 
 #include <x86intrin.h>
 
@@ -46,8 +50,8 @@ uint64_t Ticks() {
   return ticks;
 }
 
-std::vector<uint64_t> Measure(const Profile& profile, std::string_view fixed, Direction direction,
-                              size_t count) {
+std::vector<uint32_t> Measure(const Profile& profile, std::string_view fixed, Direction direction,
+                              std::string_view mode, size_t count) {
   CacheStore caches(kCacheBytes);
   CHECK_OK(caches.Warm(profile.WarmCaches()));
   // Grow the cache as a server would.
@@ -56,28 +60,39 @@ std::vector<uint64_t> Measure(const Profile& profile, std::string_view fixed, Di
   }
   const KeyVersion* const key = profile.FindVersion(0).value()->key;
 
-  // Both classes' values are made beforehand, and read from one array.
+  // Nothing below but the digits shows a call's class. Each call copies them from
+  // the next place in one array to the same buffer, and its time is sorted afterwards.
   std::mt19937_64 random(std::random_device{}());
-  std::vector<uint64_t> records(kWarmUpCalls + count);
+  std::vector<bool> is_swapped((kWarmUpCalls + count) / 2);
   std::string values;
-  for (uint64_t& is_random : records) {
-    is_random = random() % 2;
-    values += is_random != 0 ? RandomValue(profile.format(), fixed, random) : std::string(fixed);
+  for (auto&& swapped : is_swapped) {
+    const std::string first =
+        mode == "same" ? RandomValue(profile.format(), fixed, random) : std::string(fixed);
+    const std::string second = RandomValue(profile.format(), fixed, random);
+    swapped = random() % 2 != 0;
+    values += swapped ? second + first : first + second;
   }
 
-  for (size_t i = 0; i < records.size(); ++i) {
-    const std::string_view value = std::string_view(values).substr(i * fixed.size(), fixed.size());
+  const bool is_planted = mode == "planted";
+  std::vector<uint32_t> ticks(2 * is_swapped.size());
+  std::string value(fixed);
+  for (size_t i = 0; i < ticks.size(); ++i) {
+    values.copy(value.data(), value.size(), i * value.size());
     Tokenizer tokenizer(direction, {{&profile, key, value}}, &caches,
                         profile.settings().constant_time);
     Allowance allowance;
     const uint64_t start = Ticks();
+    if (is_planted && value.back() == '7') asm volatile("nop");
     const absl::Status status = tokenizer.Run(allowance);
-    records[i] += 2 * (Ticks() - start);
+    ticks[i] = Ticks() - start;
     CHECK_OK(status);
     CHECK_EQ(tokenizer.outputs()[0].value.size(), fixed.size());
   }
-  records.erase(records.begin(), records.begin() + kWarmUpCalls);
-  return records;
+  for (size_t pair = 0; pair < is_swapped.size(); ++pair) {
+    if (is_swapped[pair]) std::swap(ticks[2 * pair], ticks[2 * pair + 1]);
+  }
+  ticks.erase(ticks.begin(), ticks.begin() + kWarmUpCalls);
+  return ticks;
 }
 
 void Run(const std::vector<std::string>& arguments) {
@@ -87,15 +102,16 @@ void Run(const std::vector<std::string>& arguments) {
   CHECK_OK(keyring.Add(kDefaultKeyName, kDefaultKeyVersion, Secret::Random(32).value()));
   ProfileSettings settings = {.name = arguments[0],
                               .format = MakeFormat(arguments[0], {}).value(),
-                              .constant_time = arguments[3] == "constant_time"};
+                              .constant_time = arguments[3] != "fast"};
   if (settings.name == "digits") settings.warm = {std::to_string(arguments[1].size())};
   const Profile profile = Profile::Create(settings, keyring).value();
   const Direction direction =
       arguments[2] == "tokenize" ? Direction::kForward : Direction::kInverse;
-  const std::vector<uint64_t> records = Measure(profile, arguments[1], direction, count);
+  const std::vector<uint32_t> ticks =
+      Measure(profile, arguments[1], direction, arguments[3], count);
   std::cout << BackendName(ActiveBackend().value()) << '\n';
-  std::cout.write(reinterpret_cast<const char*>(records.data()),
-                  static_cast<std::streamsize>(records.size() * sizeof(uint64_t)));
+  std::cout.write(reinterpret_cast<const char*>(ticks.data()),
+                  static_cast<std::streamsize>(ticks.size() * sizeof(uint32_t)));
 }
 
 }  // namespace

@@ -1,10 +1,12 @@
 """Tests whether a fixed value and random values take different times, as dudect does.
 
-Fails if constant-time mode shows a difference, or if the fast mode shows none.
+Fails if constant-time mode shows a difference, or if a control gives the wrong answer.
 """
 
 import argparse
 import math
+import operator
+import statistics
 import subprocess
 import sys
 from array import array
@@ -20,9 +22,17 @@ from bench.run import describe_machine, publish
 
 THRESHOLD = 4.5
 # Interrupts add a long tail that would hide a small difference. So the test is repeated on
-# the fastest part of the measurements, and the worst result counts.
+# the pairs whose times are closest, and the worst result counts.
 KEPT_FRACTIONS = (0.5, 0.75, 0.9, 0.99, 1.0)
+KEPT_FOR_DIFFERENCE = 0.9
 MODES = {"fast": "Fast mode", "constant_time": "Constant-time mode"}
+# The first case is repeated in each of these ways.
+REPEATS = {
+    "constant_time": "A fixed value against random ones",
+    "same": "Control: random values against random ones",
+    "planted": "Control: one branch on a digit added",
+}
+LEAKING = ("fast", "planted")
 PAGE = Path("docs/constant-time.md")
 
 
@@ -45,58 +55,67 @@ CASES = (
 )
 
 
+def quantile(histogram: Counter[int], fraction: float) -> int:
+    values = sorted(histogram)
+    wanted = fraction * histogram.total()
+    totals = accumulate(histogram[value] for value in values)
+    return next(value for value, total in zip(values, totals, strict=True) if total >= wanted)
+
+
 @dataclass
 class Sample:
-    """How many calls took each number of ticks."""
+    """How many calls took each number of ticks, and how many pairs differed by each."""
 
     backend: str
     fixed: Counter[int]
     random: Counter[int]
+    differences: Counter[int]
 
-    def quantile(self, fraction: float) -> int:
-        both = self.fixed + self.random
-        ticks = sorted(both)
-        wanted = fraction * both.total()
-        totals = accumulate(both[tick] for tick in ticks)
-        return next(tick for tick, total in zip(ticks, totals, strict=True) if total >= wanted)
+    def difference(self, fraction: float) -> tuple[float, float]:
+        """Returns the mean difference in the closest pairs, and its standard error.
 
-    def worst_t(self) -> float:
-        limits = (self.quantile(fraction) for fraction in KEPT_FRACTIONS)
-        return max(abs(welch_t(self.fixed, self.random, limit)) for limit in limits)
-
-
-def welch_t(first: Counter[int], second: Counter[int], limit: int) -> float:
-    """Welch's statistic for two histograms, without their values above `limit`."""
-    means, variances_of_means = [], []
-    for histogram in (first, second):
-        kept = [(value, count) for value, count in histogram.items() if value <= limit]
+        Neighbours share the machine's slow changes, which therefore cancel.
+        """
+        sizes: Counter[int] = Counter()
+        for value, count in self.differences.items():
+            sizes[abs(value)] += count
+        limit = quantile(sizes, fraction)
+        kept = [(value, count) for value, count in self.differences.items() if abs(value) <= limit]
         size = sum(count for _, count in kept)
-        if size < 2:
-            return math.inf  # The limit alone tells the classes apart.
         mean = sum(value * count for value, count in kept) / size
         squares = sum((value - mean) ** 2 * count for value, count in kept)
-        means.append(mean)
-        variances_of_means.append(squares / (size - 1) / size)
-    difference, spread = means[0] - means[1], math.sqrt(sum(variances_of_means))
-    if spread == 0:
-        return math.inf if difference else 0.0
-    return difference / spread
+        return mean, math.sqrt(squares / (size - 1) / size)
+
+    def worst_t(self) -> float:
+        results = map(self.difference, KEPT_FRACTIONS)
+        return max((abs(mean / error) for mean, error in results if error), default=0)
 
 
 def measure(program: Path, case: Case, mode: str, count: int) -> Sample:
     command = [str(program), case.format, case.fixed_value, case.call, mode, str(count)]
     backend, _, records = subprocess.check_output(command).partition(b"\n")
-    sample = Sample(backend.decode(), Counter(), Counter())
-    for record, calls in Counter(array("Q", records)).items():
-        (sample.random if record % 2 else sample.fixed)[record // 2] = calls
-    return sample
+    ticks = array("I", records)
+    fixed, random = ticks[0::2], ticks[1::2]
+    differences = Counter(map(operator.sub, fixed, random))
+    return Sample(backend.decode(), Counter(fixed), Counter(random), differences)
+
+
+def summarize(samples: list[Sample]) -> list[str]:
+    means = [sample.difference(KEPT_FOR_DIFFERENCE)[0] for sample in samples]
+    error = statistics.stdev(means) / math.sqrt(len(means))
+    t = [sample.worst_t() for sample in samples]
+    return [
+        f"{min(t):.1f} to {max(t):.1f}",
+        f"{statistics.mean(means):+.2f} ± {error:.2f}",
+        f"{max(map(abs, means)):.2f}",
+    ]
 
 
 def plot(samples: dict[tuple[Case, str], Sample]) -> Figure:
     figure = Figure(figsize=(9, 1.9 * len(CASES)), layout="constrained")
     grid = figure.subplots(len(CASES), len(MODES))
     for axes, ((case, mode), sample) in zip(grid.flat, samples.items(), strict=True):
-        low, high = sample.quantile(0.0005), sample.quantile(0.97)
+        low, high = (quantile(sample.fixed + sample.random, part) for part in (0.0005, 0.97))
         for label, histogram in (("fixed value", sample.fixed), ("random values", sample.random)):
             ticks, calls = list(histogram), list(histogram.values())
             axes.hist(ticks, bins=40, range=(low, high), weights=calls, alpha=0.55, label=label)
@@ -112,10 +131,11 @@ def plot(samples: dict[tuple[Case, str], Sample]) -> Figure:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev timing", description=__doc__)
     parser.add_argument("--count", type=int, default=1_000_000, help="calls for each case and mode")
+    parser.add_argument("--keys", type=int, default=8, help="repeats of the first case")
     parser.add_argument("--publish", action="store_true", help=f"also rewrite {PAGE}")
     options = parser.parse_args()
-    if options.count < 1000:
-        parser.error("--count must be at least 1000")
+    if options.count < 1000 or options.keys < 2:
+        parser.error("--count must be at least 1000, and --keys at least 2")
 
     program = build("//bench/timing:measure")
     samples = {
@@ -123,6 +143,11 @@ def main() -> int:
         for case in CASES
         for mode in MODES
     }
+    repeats: dict[str, list[Sample]] = {mode: [] for mode in REPEATS}
+    for _ in range(options.keys):
+        for mode, runs in repeats.items():
+            runs.append(measure(program, CASES[0], mode, options.count))
+
     t = {key: sample.worst_t() for key, sample in samples.items()}
     report = Report()
     report.table(
@@ -131,19 +156,29 @@ def main() -> int:
     )
     backend = next(iter(samples.values())).backend
     report.text(f"{options.count:,} calls each, `{backend}` backend, {describe_machine()}.")
+    call = quantile(repeats["same"][0].random, 0.5)
+    report.text(
+        f"The first row follows again, under {options.keys} keys for each test. A call takes about "
+        f"{round(call, -2):,} ticks of the time stamp counter. A difference is the fixed value's "
+        "time less the other's, over the closest 90% of pairs, and ± gives its standard error."
+    )
+    report.table(
+        ["Test", "\\|t\\|", "Mean difference, ticks", "Largest for one key"],
+        ([REPEATS[mode], *summarize(runs)] for mode, runs in repeats.items()),
+    )
     caption = "Histograms of the time for a fixed value and for random values, in both modes"
     report.plot("timing", caption, plot(samples))
     print(report.markdown(), f"The plot is in {OUT}/plots.", sep="\n")
     if options.publish:
         publish(report, "timing", PAGE, command="timing")
 
-    leaks = [case for case in CASES if t[case, "constant_time"] >= THRESHOLD]
-    for case in leaks:
-        print(f"FAILED: {case.title} shows a difference in constant-time mode", file=sys.stderr)
-    blind = [case for case in CASES if t[case, "fast"] < THRESHOLD]
-    for case in blind:
-        print(f"FAILED: {case.title} shows none in the fast mode; too noisy?", file=sys.stderr)
-    return 1 if leaks or blind else 0
+    results = [(case, mode, value) for (case, mode), value in t.items()]
+    results += [(CASES[0], mode, run.worst_t()) for mode, runs in repeats.items() for run in runs]
+    wrong = [result for result in results if (result[2] >= THRESHOLD) != (result[1] in LEAKING)]
+    for case, mode, value in wrong:
+        fault = "no difference; too noisy?" if mode in LEAKING else "a difference"
+        print(f"FAILED: {case.title}, {mode}: |t| = {value:.1f} shows {fault}", file=sys.stderr)
+    return 1 if wrong else 0
 
 
 if __name__ == "__main__":
