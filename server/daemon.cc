@@ -52,7 +52,7 @@ class Signals {
   sigset_t set_;
 };
 
-absl::StatusOr<Snapshot::Pointer> LoadOnceVaultIsUp(Reloader& reloader, const Signals& signals) {
+absl::StatusOr<Snapshot::Pointer> LoadOnceAvailable(Reloader& reloader, const Signals& signals) {
   const auto start = std::chrono::steady_clock::now();
   for (;;) {
     absl::StatusOr<Snapshot::Pointer> snapshot = reloader.LoadFirst();
@@ -60,7 +60,7 @@ absl::StatusOr<Snapshot::Pointer> LoadOnceVaultIsUp(Reloader& reloader, const Si
         std::chrono::steady_clock::now() - start >= reloader.wait_for_vault()) {
       return snapshot;
     }
-    LOG_EVERY_N_SEC(WARNING, 10) << "waiting for Vault: " << snapshot.status().message();
+    LOG_EVERY_N_SEC(WARNING, 10) << "waiting to start: " << snapshot.status().message();
     if (signals.WaitBriefly() == Signals::Event::kStop) return snapshot;
   }
 }
@@ -198,7 +198,7 @@ absl::Status Serve(const Flags& flags, const Signals& signals) {
   RIFFLE_RETURN_IF_ERROR(RunSelfTest());
   LOG(INFO) << "riffled " << kVersion << ", AES backend " << BackendName(*ActiveBackend());
   Reloader reloader(flags);
-  RIFFLE_ASSIGN_OR_RETURN(Snapshot::Pointer snapshot, LoadOnceVaultIsUp(reloader, signals));
+  RIFFLE_ASSIGN_OR_RETURN(Snapshot::Pointer snapshot, LoadOnceAvailable(reloader, signals));
   RIFFLE_ASSIGN_OR_RETURN(auto pipeline,
                           Pipeline::Create(std::move(snapshot), {flags.memory_limit_file}));
   Daemon daemon(reloader, std::move(pipeline));

@@ -63,10 +63,18 @@ void Run(const std::string& address) {
   far.mutable_seed()->set_value("seed");
   far.mutable_seed()->set_position(uint64_t{1} << 40);
   const v1::TokenizeRequest cards = Cards(10'000);
+  const v1::TokenizeRequest few_cards = Cards(100);
+  v1::KeystreamRequest keystream;
+  keystream.set_variant(v1::PRF_VARIANT_CRT);
+  keystream.set_nonce(std::string(12, 'n'));
+  keystream.set_count(4 << 20);
+  const auto ignore = [](const v1::KeystreamResponse& /*response*/) { return absl::OkStatus(); };
   const std::pair<std::string, std::function<void()>> hostilities[] = {
       {"skips", [&] { hostile.Generate(far).IgnoreError(); }},
       {"scans", [&] { hostile.Encrypt(Scan(uint64_t{1} << 36)).IgnoreError(); }},
-      {"cards", [&] { hostile.Tokenize(cards).IgnoreError(); }}};
+      {"cards", [&] { hostile.Tokenize(cards).IgnoreError(); }},
+      {"few_cards", [&] { hostile.Tokenize(few_cards).IgnoreError(); }},
+      {"streams", [&] { hostile.Keystream(keystream, ignore).IgnoreError(); }}};
   for (int round = 0; round < 3; ++round) {
     Measure("idle", client);
     for (const auto& [name, act] : hostilities) {

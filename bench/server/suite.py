@@ -182,6 +182,8 @@ def report_fairness(report: Report) -> None:
         "skips": "Generate at position 2^40",
         "scans": "Encrypt at N = 2^36",
         "cards": "Batches of 10,000 cards",
+        "few_cards": "Batches of 100 cards",
+        "streams": "Keystreams, read at full speed",
     }
     report.table(
         ["The other caller sends", "One card, p99", "1,000 cards, p99", "Rate of scans"],

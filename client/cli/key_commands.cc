@@ -95,7 +95,7 @@ void AddToLock(const v1::Config& config) {
   if (!fs::exists(config.lock_file(), error)) return;
   const auto snapshot = server::Snapshot::Load(server::WithoutServing(config));
   const absl::Status status = snapshot.ok()
-                                  ? server::EnforceLock(config.lock_file(), **snapshot).status()
+                                  ? server::EnforceLock(**snapshot, server::IfBusy::kWait).status()
                                   : snapshot.status();
   if (!status.ok()) std::cerr << "riffle: the lock file is unchanged: " << status.message() << "\n";
 }
@@ -106,7 +106,11 @@ absl::Status EditKeyring(const KeyFlags& flags,
   RIFFLE_ASSIGN_OR_RETURN(const v1::Config config, ConfigFrom(flags));
   RIFFLE_ASSIGN_OR_RETURN(std::optional<File> exclusion, server::LockFolderOf(config.keyring()));
   RIFFLE_ASSIGN_OR_RETURN(Keyring keyring, server::KeyringStore(config).Read());
+  const size_t versions_before = keyring.versions().size();
   RIFFLE_ASSIGN_OR_RETURN(const uint32_t number, edit(keyring));
+  if (keyring.versions().size() > versions_before) {
+    RIFFLE_RETURN_IF_ERROR(server::CheckNewVersion(config.lock_file(), keyring.versions().back()));
+  }
   RIFFLE_RETURN_IF_ERROR(
       server::KeyringStore(config).Write(keyring, AtomicFile::IfExists::kReplace));
   exclusion.reset();

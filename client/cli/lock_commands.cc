@@ -1,8 +1,10 @@
 // check and pin, which work on a configuration's files with no server.
 
 #include <string>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "client/cli/commands.h"
 #include "core/base/status_macros.h"
 #include "server/config/config_file.h"
@@ -14,6 +16,7 @@ namespace {
 struct LockFlags {
   std::string config;
   std::string keyring;
+  bool is_strict = false;
 };
 
 absl::Status RunCheck(const LockFlags& flags) {
@@ -23,14 +26,22 @@ absl::Status RunCheck(const LockFlags& flags) {
   if (config.listeners().empty() || config.callers().empty()) {
     report += "It serves --config alone: riffled needs listeners and callers.\n";
   }
-  if (config.lock_file().empty()) {
-    return Print(report + "It sets no lock_file, so a restart could change tokens.\n");
+  RIFFLE_ASSIGN_OR_RETURN(const server::LockChanges lock, server::CheckLock(*snapshot));
+  std::vector<std::string> gaps;
+  if (!lock.unguarded.ok()) {
+    gaps.push_back(absl::StrCat(lock.unguarded.message(), ", so a restart could change tokens"));
   }
-  RIFFLE_ASSIGN_OR_RETURN(const server::LockChanges changes,
-                          server::CheckLock(config.lock_file(), *snapshot));
-  if (changes.added.empty()) return Print(report + config.lock_file() + " lists everything.\n");
-  return Print(absl::StrCat(report, config.lock_file(), " lacks ", changes.added.size(),
-                            " entries; `riffle pin` adds them, as a read-only mount needs.\n"));
+  if (!lock.added.empty()) {
+    gaps.push_back(absl::StrCat(config.lock_file(), " lacks ", server::Summary(lock.added),
+                                ", which `riffle pin --add-only` adds"));
+  }
+  if (!lock.missing.empty()) {
+    gaps.push_back(absl::StrCat("the keyring lacks ", server::Summary(lock.missing),
+                                ", which the lock lists"));
+  }
+  if (gaps.empty()) return Print(report + config.lock_file() + " lists everything.\n");
+  if (flags.is_strict) return absl::FailedPreconditionError(absl::StrJoin(gaps, "; "));
+  return Print(absl::StrCat(report, "Note: ", absl::StrJoin(gaps, ".\nNote: "), ".\n"));
 }
 
 absl::Status RunPin(const LockFlags& flags) {
@@ -42,7 +53,7 @@ absl::Status RunPin(const LockFlags& flags) {
   RIFFLE_ASSIGN_OR_RETURN(const server::Snapshot::Pointer snapshot,
                           server::Snapshot::Load(server::WithoutServing(config)));
   RIFFLE_ASSIGN_OR_RETURN(const server::LockChanges changes,
-                          server::PinLock(config.lock_file(), *snapshot));
+                          server::PinLock(*snapshot, /*may_replace=*/!flags.is_strict));
   std::string report;
   for (const std::string& entry : changes.added) absl::StrAppend(&report, "Added ", entry, ".\n");
   for (const std::string& entry : changes.replaced) {
@@ -58,6 +69,8 @@ void AddLockCommands(CLI::App& app) {
       AddCommand(app, "check", "Validate a configuration, its keyring and its lock", RunCheck);
   const auto pin =
       AddCommand(app, "pin", "Write the lock file, replacing entries that differ", RunPin);
+  check.first.add_flag("--strict", check.second.is_strict, "Fail unless the lock lists everything");
+  pin.first.add_flag("--add-only", pin.second.is_strict, "Fail, rather than replace an entry");
   for (const auto& [command, flags] : {check, pin}) {
     command.add_option("--config", flags.config)->type_name("FILE")->required();
     command.add_option("--keyring", flags.keyring, "In place of the configuration's")

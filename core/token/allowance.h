@@ -21,16 +21,19 @@ enum class Effort {
 // returns the error and can be run again, with more effort, from where it stopped.
 class Allowance {
  public:
-  // `cancel` must outlive the allowance.
-  explicit Allowance(Effort effort = Effort::kCold, CancelCheck cancel = NeverCancel)
-      : effort_(effort), cancel_(cancel) {}
+  static constexpr double kQuickNs = 500e3;
+
+  // `cancel` must outlive the allowance. `quick_ns` is how much work counts as quick.
+  explicit Allowance(Effort effort = Effort::kCold, CancelCheck cancel = NeverCancel,
+                     double quick_ns = kQuickNs)
+      : effort_(effort), cancel_(cancel), quick_ns_(quick_ns) {}
 
   // Spend announces `count` steps of about `each_ns`. It fails if they need more
   // effort, which sets needed(), or if the work was cancelled.
   absl::Status Spend(double each_ns, size_t count = 1) {
     const double total = spent_ns_ + each_ns * static_cast<double>(count);
     const Effort needed = each_ns > kColdStepNs || total > kBulkNs ? Effort::kCold
-                          : total > kQuickNs                       ? Effort::kBulk
+                          : total > quick_ns_                      ? Effort::kBulk
                                                                    : Effort::kQuick;
     if (needed > effort_) {
       needed_ = needed;
@@ -47,12 +50,12 @@ class Allowance {
   CancelCheck cancel() const { return cancel_; }
 
  private:
-  static constexpr double kQuickNs = 500e3;
   static constexpr double kColdStepNs = 400e3;
   static constexpr double kBulkNs = 1e9;
 
   Effort effort_;
   CancelCheck cancel_;
+  double quick_ns_;
   double spent_ns_ = 0;
   double next_poll_ns_ = kQuickNs;
   std::optional<Effort> needed_;

@@ -3,18 +3,12 @@
 #include <unistd.h>
 
 #include <filesystem>
-#include <map>
-#include <string_view>
 #include <utility>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "core/base/file.h"
 #include "core/base/status_macros.h"
-#include "server/keys/edited_file.h"
+#include "server/config/lock_format.h"
 #include "server/keys/key_fingerprint.h"
 
 namespace riffle::server {
@@ -23,26 +17,9 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kMaxFileBytes = 16 << 20;
-constexpr std::string_view kHeader =
-    "# What decides tokens. It holds no secret. To change it, run `riffle pin`.\nformat 1\n";
 
-struct Subject {
-  auto operator<=>(const Subject&) const = default;
-
-  std::string Describe() const {
-    if (version == 0) return absl::StrCat("the key_version of profile ", name);
-    return absl::StrCat(kind, " ", name, " at key version ", version);
-  }
-
-  std::string kind;
-  std::string name;
-  // 0 is written "default", and its value is the profile's own version.
-  uint32_t version = 0;
-};
-using Entries = std::map<Subject, std::string>;
-
-Entries EntriesOf(const Snapshot& snapshot) {
-  Entries entries;
+LockEntries EntriesOf(const Snapshot& snapshot) {
+  LockEntries entries;
   for (const KeyVersion& key : snapshot.keyring.versions()) {
     // An imported FF1 key serves only profiles, whose fingerprints cover it.
     if (key.type == KeyType::kMaster) entries[{"key", key.name, key.number}] = KeyFingerprint(key);
@@ -56,48 +33,16 @@ Entries EntriesOf(const Snapshot& snapshot) {
   return entries;
 }
 
-bool AddEntry(const std::vector<std::string>& words, Entries& entries) {
-  if (words.size() != 4 || (words[0] != "key" && words[0] != "profile")) return false;
-  Subject subject = {words[0], words[1]};
-  const bool has_version = absl::SimpleAtoi(words[2], &subject.version) && subject.version > 0;
-  return (has_version || words[2] == "default") && CheckName(subject.name).ok() &&
-         entries.try_emplace(subject, words[3]).first->second == words[3];
-}
-
-absl::StatusOr<Entries> Parse(std::string_view text) {
-  Entries entries;
-  bool has_format = false;
-  int number = 0;
-  for (const std::string_view line :
-       absl::StrSplit(absl::StripPrefix(text, "\xEF\xBB\xBF"), '\n')) {
-    ++number;
-    const std::vector<std::string> words =
-        absl::StrSplit(line, absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
-    if (words.empty() || words[0].starts_with('#')) continue;
-    if (!std::exchange(has_format, true)) {
-      if (absl::StrJoin(words, " ") == "format 1") continue;
-      return absl::InvalidArgumentError(
-          absl::StrCat("line ", number,
-                       ": expected `format 1`; this is not a lock file, or is a later release's"));
-    }
-    if (!AddEntry(words, entries)) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "line ", number, ": the entry is damaged, or contradicts another; restore the file"));
-    }
-  }
-  if (has_format) return entries;
-  return absl::InvalidArgumentError("it is empty; restore it, or remove it and run `riffle pin`");
-}
-
+// A link to nothing exists, and so is an error to read.
 bool Exists(const std::string& path) {
   std::error_code error;
   return fs::symlink_status(path, error).type() != fs::file_type::not_found;
 }
 
-absl::StatusOr<Entries> Read(const std::string& path) {
-  if (!Exists(path)) return Entries();
+absl::StatusOr<LockEntries> Read(const std::string& path) {
+  if (!Exists(path)) return LockEntries();
   RIFFLE_ASSIGN_OR_RETURN(const std::string text, ReadSmallFile(path, kMaxFileBytes));
-  absl::StatusOr<Entries> entries = Parse(text);
+  absl::StatusOr<LockEntries> entries = ParseLock(text);
   RIFFLE_RETURN_IF_ERROR(WithContext(path, entries.status()));
   return entries;
 }
@@ -111,44 +56,34 @@ bool CanWrite(const std::string& path) {
          (fs::status(real, error).permissions() & fs::perms{0222}) != fs::perms::none;
 }
 
-// Entries that `wanted` lacks stay, so that a profile cannot go and come back changed.
-LockChanges Merge(const Entries& wanted, Entries& locked) {
+// Entries that the snapshot lacks stay, so that a profile cannot go and come back changed.
+absl::StatusOr<LockChanges> Merge(const Snapshot& snapshot, bool may_replace, LockEntries& locked) {
   LockChanges changes;
-  for (const auto& [subject, value] : wanted) {
+  for (const auto& [subject, value] : locked) {
+    if (subject.kind == "key" && !snapshot.keyring.Find(subject.name, subject.version).ok()) {
+      changes.missing.push_back(subject.Describe());
+    }
+  }
+  for (const auto& [subject, value] : EntriesOf(snapshot)) {
     const auto [entry, is_new] = locked.try_emplace(subject, value);
     if (is_new) changes.added.push_back(subject.Describe());
     if (std::exchange(entry->second, value) != value)
       changes.replaced.push_back(subject.Describe());
   }
-  return changes;
-}
-
-std::string Summary(const std::vector<std::string>& subjects) {
-  return subjects.front() +
-         (subjects.size() > 1 ? absl::StrCat(" (and ", subjects.size() - 1, " more)") : "");
-}
-
-absl::Status CheckUnchanged(const std::string& path, const LockChanges& changes) {
-  if (changes.replaced.empty()) return absl::OkStatus();
+  if (may_replace || changes.replaced.empty()) return changes;
   return absl::FailedPreconditionError(absl::StrCat(
-      Summary(changes.replaced), " differs from its entry in ", path,
+      Summary(changes.replaced), " differs from its entry in ", snapshot.lock_file,
       ", so tokens would change. Restore the keyring or the profile, or add another profile. "
       "Only if no stored token depends on it, run `riffle pin` to replace the entry"));
 }
 
-absl::StatusOr<LockChanges> Update(const std::string& path, const Snapshot& snapshot,
-                                   bool may_replace) {
-  RIFFLE_ASSIGN_OR_RETURN(const File exclusion, LockFolderOf(path));
-  RIFFLE_ASSIGN_OR_RETURN(Entries entries, Read(path));
-  const LockChanges changes = Merge(EntriesOf(snapshot), entries);
-  if (!may_replace) RIFFLE_RETURN_IF_ERROR(CheckUnchanged(path, changes));
+absl::StatusOr<LockChanges> Update(const Snapshot& snapshot, bool may_replace, IfBusy if_busy) {
+  const std::string& path = snapshot.lock_file;
+  RIFFLE_ASSIGN_OR_RETURN(const File exclusion, LockFolderOf(path, if_busy));
+  RIFFLE_ASSIGN_OR_RETURN(LockEntries entries, Read(path));
+  RIFFLE_ASSIGN_OR_RETURN(LockChanges changes, Merge(snapshot, may_replace, entries));
   if (changes.added.empty() && changes.replaced.empty()) return changes;
-  std::string text(kHeader);
-  for (const auto& [subject, value] : entries) {
-    absl::StrAppend(&text, subject.kind, " ", subject.name, " ",
-                    subject.version == 0 ? "default" : absl::StrCat(subject.version), " ", value,
-                    "\n");
-  }
+  const std::string text = FormatLock(entries);
   if (text.size() > kMaxFileBytes) {
     return absl::FailedPreconditionError(path + " would be over the limit of 16 MiB");
   }
@@ -161,28 +96,49 @@ absl::StatusOr<LockChanges> Update(const std::string& path, const Snapshot& snap
 
 }  // namespace
 
-absl::StatusOr<LockChanges> CheckLock(const std::string& path, const Snapshot& snapshot) {
-  RIFFLE_ASSIGN_OR_RETURN(Entries entries, Read(path));
-  const LockChanges changes = Merge(EntriesOf(snapshot), entries);
-  RIFFLE_RETURN_IF_ERROR(CheckUnchanged(path, changes));
+std::string Summary(const std::vector<std::string>& subjects) {
+  return subjects.front() +
+         (subjects.size() > 1 ? absl::StrCat(" (and ", subjects.size() - 1, " more)") : "");
+}
+
+absl::StatusOr<LockChanges> CheckLock(const Snapshot& snapshot) {
+  const std::string& path = snapshot.lock_file;
+  if (path.empty()) return LockChanges{.unguarded = absl::NotFoundError("lock_file is not set")};
+  if (!Exists(path) && access((fs::path(path).parent_path() / ".").c_str(), W_OK) != 0) {
+    return LockChanges{.unguarded = LastFileError("create", path)};
+  }
+  RIFFLE_ASSIGN_OR_RETURN(LockEntries entries, Read(path));
+  RIFFLE_ASSIGN_OR_RETURN(LockChanges changes, Merge(snapshot, /*may_replace=*/false, entries));
   if (changes.added.empty() || !Exists(path) || CanWrite(path)) return changes;
   return absl::FailedPreconditionError(
       absl::StrCat(path, " does not list ", Summary(changes.added),
-                   ", and cannot be written; run `riffle pin` where it can be"));
+                   ", and cannot be written; run `riffle pin --add-only` where it can be"));
 }
 
-absl::StatusOr<bool> EnforceLock(const std::string& path, const Snapshot& snapshot) {
-  if (path.empty()) return false;
-  RIFFLE_ASSIGN_OR_RETURN(const LockChanges changes, CheckLock(path, snapshot));
-  if (changes.added.empty()) return true;
-  const absl::Status status = Update(path, snapshot, /*may_replace=*/false).status();
-  if (status.ok() || !Exists(path)) return status.ok();
-  return WithContext(absl::StrCat(Summary(changes.added), " is not in the lock; see `riffle pin`"),
-                     status);
+absl::StatusOr<LockChanges> EnforceLock(const Snapshot& snapshot, IfBusy if_busy) {
+  RIFFLE_ASSIGN_OR_RETURN(LockChanges wanted, CheckLock(snapshot));
+  if (wanted.added.empty()) return wanted;
+  absl::StatusOr<LockChanges> made = Update(snapshot, /*may_replace=*/false, if_busy);
+  if (made.ok() || absl::IsUnavailable(made.status())) return made;
+  if (!Exists(snapshot.lock_file)) return LockChanges{.unguarded = made.status()};
+  return WithContext(absl::StrCat("cannot add ", Summary(wanted.added), "; see `riffle pin`"),
+                     made.status());
 }
 
-absl::StatusOr<LockChanges> PinLock(const std::string& path, const Snapshot& snapshot) {
-  return Update(path, snapshot, /*may_replace=*/true);
+absl::StatusOr<LockChanges> PinLock(const Snapshot& snapshot, bool may_replace) {
+  return Update(snapshot, may_replace, IfBusy::kWait);
+}
+
+absl::Status CheckNewVersion(const std::string& path, const KeyVersion& key) {
+  RIFFLE_ASSIGN_OR_RETURN(const LockEntries entries, Read(path));
+  const auto entry = entries.find({"key", key.name, key.number});
+  if (entry == entries.end() ||
+      (key.type == KeyType::kMaster && entry->second == KeyFingerprint(key))) {
+    return absl::OkStatus();
+  }
+  return absl::FailedPreconditionError(
+      absl::StrCat(path, " lists ", entry->first.Describe(),
+                   " with another secret, so this keyring is an old copy; restore the latest one"));
 }
 
 }  // namespace riffle::server

@@ -1,5 +1,4 @@
 // A lock file remembers what decides tokens, so that a restart cannot change them.
-// docs/keys.md defines its format.
 
 #ifndef RIFFLE_SERVER_CONFIG_LOCK_FILE_H_
 #define RIFFLE_SERVER_CONFIG_LOCK_FILE_H_
@@ -9,26 +8,35 @@
 
 #include "absl/status/statusor.h"
 #include "server/config/snapshot.h"
+#include "server/keys/edited_file.h"
 
 namespace riffle::server {
 
-// Lines for people, such as "profile card at key version 2".
+// How a snapshot differs from a lock, in words such as "profile card at key version 2".
 struct LockChanges {
   std::vector<std::string> added;
   std::vector<std::string> replaced;
+  // Key versions that the lock lists and the keyring lacks.
+  std::vector<std::string> missing;
+  // If it is an error, there is no lock and none can be made, so nothing is guarded.
+  absl::Status unguarded;
 };
 
-// CheckLock returns what the lock at `path` does not list yet, and writes nothing. It
-// fails if an entry differs from `snapshot`, or is missing from a lock that cannot be
-// written. The error says what to do.
-absl::StatusOr<LockChanges> CheckLock(const std::string& path, const Snapshot& snapshot);
+// Summary names the first of `subjects`, which is not empty, and counts the rest.
+std::string Summary(const std::vector<std::string>& subjects);
 
-// EnforceLock is CheckLock, and then adds what is missing. It returns false if nothing
-// guards the tokens: `path` is empty, or there is no file and no way to create one.
-absl::StatusOr<bool> EnforceLock(const std::string& path, const Snapshot& snapshot);
+// CheckLock compares `snapshot` with the lock that it names, and writes nothing. It fails
+// if an entry differs, or is missing from a lock that cannot be written, and says what to do.
+absl::StatusOr<LockChanges> CheckLock(const Snapshot& snapshot);
 
-// PinLock makes the lock agree with `snapshot`, whatever it said.
-absl::StatusOr<LockChanges> PinLock(const std::string& path, const Snapshot& snapshot);
+// EnforceLock is CheckLock, and then adds what is missing.
+absl::StatusOr<LockChanges> EnforceLock(const Snapshot& snapshot, IfBusy if_busy);
+
+// PinLock makes the lock agree with `snapshot`, even if the file is marked read-only.
+absl::StatusOr<LockChanges> PinLock(const Snapshot& snapshot, bool may_replace);
+
+// CheckNewVersion fails if the lock at `path` lists another secret under `key`'s number.
+absl::Status CheckNewVersion(const std::string& path, const KeyVersion& key);
 
 }  // namespace riffle::server
 

@@ -126,11 +126,16 @@ absl::Status Reloader::CheckChange(const Snapshot& current, const Snapshot& next
 }
 
 absl::Status Reloader::Adopt(const Snapshot& snapshot) {
-  RIFFLE_ASSIGN_OR_RETURN(const bool has_lock, EnforceLock(snapshot.lock_file, snapshot));
-  LOG_IF(WARNING, has_lock_.exchange(has_lock) && !has_lock)
-      << (snapshot.lock_file.empty() ? "lock_file is not set"
-                                     : "cannot create " + snapshot.lock_file)
+  // This thread takes signals too, so it must not wait for another process.
+  RIFFLE_ASSIGN_OR_RETURN(const LockChanges lock, EnforceLock(snapshot, IfBusy::kFail));
+  LOG_IF(INFO, !lock.added.empty())
+      << "added " << Summary(lock.added) << " to " << snapshot.lock_file;
+  LOG_IF(WARNING, !lock.missing.empty())
+      << "the keyring lacks " << Summary(lock.missing) << ", which the lock lists";
+  LOG_IF(WARNING, has_lock_.exchange(lock.unguarded.ok()) && !has_lock_)
+      << lock.unguarded.message()
       << ", so a restart could change tokens unnoticed; see `riffle pin`";
+  if (!has_lock_) Watch(snapshot.lock_file);
   for (const Profile& profile : snapshot.profiles) {
     fingerprints_[profile.name()] = FingerprintOf(profile);
   }

@@ -30,7 +30,7 @@ class Reloader {
  public:
   explicit Reloader(Flags flags) : flags_(std::move(flags)) {}
 
-  // LoadFirst returns Unavailable if Vault is, for wait_for_vault() at most.
+  // LoadFirst returns Unavailable if Vault or the lock is, for wait_for_vault() at most.
   absl::StatusOr<Snapshot::Pointer> LoadFirst();
   std::chrono::seconds wait_for_vault() const { return wait_for_vault_; }
 

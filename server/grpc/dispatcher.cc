@@ -106,10 +106,13 @@ class Dispatcher::Rpc final : private Transport {
     return has_ended ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
   }
 
+  void Cancel() override { context_.TryCancel(); }
+
   void Read() override {
     ++tags_out_;
     stream_.Read(&in_, &read_);
   }
+  void Discard() override { in_.Clear(); }
   absl::Status Parse(Call& call, google::protobuf::Message& request) override {
     return ParseRequest(call, in_, request);
   }

@@ -1,5 +1,6 @@
 #include "server/grpc/in_process_server.h"
 
+#include <iostream>
 #include <utility>
 
 #include "core/base/status_macros.h"
@@ -36,7 +37,13 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> StartInProcess(const std::string&
   RIFFLE_RETURN_IF_ERROR(RunSelfTest());
   RIFFLE_ASSIGN_OR_RETURN(const v1::Config config, ReadConfig(config_path));
   RIFFLE_ASSIGN_OR_RETURN(Snapshot::Pointer snapshot, Snapshot::Load(WithoutServing(config)));
-  if (uses_keys) RIFFLE_RETURN_IF_ERROR(EnforceLock(snapshot->lock_file, *snapshot).status());
+  if (uses_keys && !snapshot->lock_file.empty()) {
+    RIFFLE_ASSIGN_OR_RETURN(const LockChanges lock, EnforceLock(*snapshot, IfBusy::kWait));
+    if (!lock.unguarded.ok()) {
+      std::cerr << "riffle: " << lock.unguarded.message()
+                << ", so a changed key would go unnoticed\n";
+    }
+  }
   RIFFLE_ASSIGN_OR_RETURN(auto pipeline,
                           Pipeline::Create(std::move(snapshot), {.favours_throughput = true}));
   const auto server = std::make_shared<InProcessServer>(std::move(pipeline));

@@ -62,8 +62,7 @@ absl::StatusOr<Job> HandleReflection(Call& /*call*/,
   if (request.has_list_services()) {
     std::set<std::string_view> seen;
     for (const Method& method : AllMethods()) {
-      if (!seen.insert(method.service()).second || !pool.FindServiceByName(method.service()))
-        continue;
+      if (!seen.insert(method.service()).second) continue;
       response.mutable_list_services_response()->add_service()->set_name(method.service());
     }
   } else if (request.has_all_extension_numbers_of_type()) {

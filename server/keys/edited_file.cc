@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <filesystem>
 
 #include "core/base/status_macros.h"
@@ -20,11 +21,13 @@ std::filesystem::path RealPath(const std::filesystem::path& path) {
 
 }  // namespace
 
-absl::StatusOr<File> LockFolderOf(const std::string& path) {
+absl::StatusOr<File> LockFolderOf(const std::string& path, IfBusy if_busy) {
   RIFFLE_ASSIGN_OR_RETURN(File folder,
                           File::Open(RealPath(path).parent_path() / ".", O_RDONLY | O_DIRECTORY));
-  if (flock(folder.descriptor(), LOCK_EX) != 0) return LastFileError("lock", folder.name());
-  return folder;
+  if (flock(folder.descriptor(), LOCK_EX | (if_busy == IfBusy::kFail ? LOCK_NB : 0)) == 0)
+    return folder;
+  if (errno != EWOULDBLOCK) return LastFileError("lock", folder.name());
+  return absl::UnavailableError("another process is editing the folder of " + path);
 }
 
 absl::Status ReplaceKeepingOwner(const std::string& path, std::string_view contents, mode_t mode,

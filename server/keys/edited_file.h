@@ -13,9 +13,12 @@
 
 namespace riffle::server {
 
+// kFail gives Unavailable.
+enum class IfBusy { kWait, kFail };
+
 // LockFolderOf keeps other edits out while its result lives: the second would lose the
 // first. The folder is what is locked, since the file is replaced.
-absl::StatusOr<File> LockFolderOf(const std::string& path);
+absl::StatusOr<File> LockFolderOf(const std::string& path, IfBusy if_busy = IfBusy::kWait);
 
 // ReplaceKeepingOwner writes `path`, or the file that it links to, whole or not at all.
 absl::Status ReplaceKeepingOwner(const std::string& path, std::string_view contents, mode_t mode,

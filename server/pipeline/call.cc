@@ -1,6 +1,7 @@
 #include "server/pipeline/call.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
@@ -108,6 +109,16 @@ absl::Status Call::Charge(uint64_t values, uint64_t bytes) {
   if (!status.ok() && key_ != nullptr && record_.usages.empty()) {
     UsageOf(record_.method->operations.first(), nullptr, key_, "");
   }
+  return status;
+}
+
+void Call::Refund() {
+  if (caller_ != nullptr) pipeline_.quotas().Refund(*caller_, std::exchange(charged_, {}));
+}
+
+absl::Status Call::Reserve(size_t bytes) {
+  const absl::Status status = bytes == 0 ? absl::OkStatus() : memory_->Grow(bytes);
+  if (!status.ok()) Refund();
   return status;
 }
 

@@ -65,9 +65,13 @@ class Call {
   absl::Status AdmitBatch(size_t values, size_t bytes);
   // Charge takes from the caller's quota alone.
   absl::Status Charge(uint64_t values, uint64_t bytes);
+  // Refund gives that back, for a call that the server has no room for.
+  void Refund();
   // Reserve must come before the memory is taken. The request's own bytes are counted.
-  absl::Status Reserve(size_t bytes) { return memory_->Grow(bytes); }
-  void Release(size_t bytes) { memory_->Set(memory_->bytes() - bytes); }
+  absl::Status Reserve(size_t bytes);
+  void Release(size_t bytes) {
+    if (bytes > 0) memory_->Set(memory_->bytes() - bytes);
+  }
 
   // UsageOf returns the record's entry for these, and adds it if it is new. The
   // reference lasts until the next one is added.

@@ -5,6 +5,7 @@
 namespace riffle::server {
 
 constexpr size_t kMaxPublicBytes = 4096;
+constexpr size_t kFewRpcs = 4;
 
 void Exchange::Start() {
   if (const absl::Status status = Open(); !status.ok()) return Fail(status);
@@ -18,19 +19,22 @@ Call& Exchange::NewCall() {
 }
 
 absl::Status Exchange::Open() {
-  // First, so that a stranger is never read, and holds no memory or place among the streams.
+  // First, so that a call that will be refused is never read, and holds nothing.
   RIFFLE_RETURN_IF_ERROR(NewCall().Admit());
-  const bool is_unary = method_.kind == Method::Kind::kUnary;
-  account_ = method_.is_public() && is_unary ? MemoryBudget::kProbes : call_->record().caller;
-  if (!is_unary) {
-    RIFFLE_ASSIGN_OR_RETURN(stream_permit_, pipeline_.OpenStream(method_));
-  }
   pipeline_.guard().Stir();
+  if (is_probe()) {
+    place_ = pipeline_.probes().Add(transport_);
+    return absl::OkStatus();
+  }
+  if (method_.kind != Method::Kind::kUnary) {
+    RIFFLE_ASSIGN_OR_RETURN(place_, pipeline_.OpenStream(method_));
+  }
+  account_ = call_->record().caller;
   return memory_.emplace(pipeline_.memory(), account_).Grow(kRpcBytes);
 }
 
 void Exchange::AwaitRequest() {
-  memory_->Set(kRpcBytes);
+  if (memory_.has_value()) memory_->Set(kRpcBytes);
   const Intake::Kind kind = method_.is_public()                          ? Intake::Kind::kPublic
                             : method_.kind == Method::Kind::kEachRequest ? Intake::Kind::kStream
                                                                          : Intake::Kind::kCall;
@@ -39,30 +43,34 @@ void Exchange::AwaitRequest() {
 
 void Exchange::Refuse(const absl::Status& status) {
   // A stream that a shutdown finds idle has no call to record.
-  if (status != ServerIsStopping()) NewCall().record().caller = account_;
+  if (status == ServerIsStopping()) return Fail(status);
+  NewCall().record().caller = account_;
+  // A probe must not fail for another's fault, so it is answered as if its request were empty.
+  if (is_probe()) return Run();
   Fail(status);
 }
 
 void Exchange::OnRead(std::optional<size_t> bytes) {
-  if (!pipeline_.intake().Leave(*this)) return;
+  if (!pipeline_.intake().Leave(*this)) return transport_.Discard();
   if (!bytes.has_value()) {
     return transport_.Finish(method_.kind == Method::Kind::kEachRequest
                                  ? absl::OkStatus()
                                  : absl::InvalidArgumentError("the call has no request"));
   }
-  request_bytes_ = *bytes;
+  request_bytes_ = bytes;
   effort_ = Effort::kQuick;
   // Again, since a right may have been withdrawn while the request was on its way.
   absl::Status status = NewCall().Admit();
   if (method_.is_public() && *bytes > kMaxPublicBytes) {
     status = absl::InvalidArgumentError("the request is over the limit of 4096 bytes");
   }
-  if (status.ok()) status = memory_->Grow(*bytes);
+  if (status.ok() && memory_.has_value()) status = memory_->Grow(*bytes);
   status.ok() ? Run() : Fail(status);
 }
 
 void Exchange::Drop() {
   const absl::Status status = transport_.CheckWanted();
+  if (status.ok()) call_->Refund();
   Fail(status.ok() ? pipeline_.QueueIsFull(effort_) : status);
 }
 
@@ -71,7 +79,7 @@ void Exchange::Run() {
     WorkerPool::GiveWay();
     return transport_.CheckWanted();
   };
-  Allowance allowance(effort_, check_wanted);
+  Allowance allowance(effort_, check_wanted, InlineNs());
   const Phase phase = pipeline_.phase();
   absl::Status status = effort_ == Effort::kQuick ? absl::OkStatus() : check_wanted();
   if (status.ok()) status = Work(allowance);
@@ -85,12 +93,23 @@ void Exchange::Run() {
   pipeline_.Park(phase, [this] { Continue(); });
 }
 
+// The transport's threads serve in order of arrival, so a caller with many RPCs would
+// keep others waiting there. It must do all but trifles in a pool, which is fair.
+double Exchange::InlineNs() const {
+  if (effort_ != Effort::kQuick || method_.is_public() || memory_->siblings() <= kFewRpcs) {
+    return Allowance::kQuickNs;
+  }
+  // A stream comes straight back for more, where a call first waits for its turn to be read.
+  return method_.kind == Method::Kind::kUnary ? 50e3 : 10e3;
+}
+
 absl::Status Exchange::Work(Allowance& allowance) {
   if (job_ == nullptr) {
-    RIFFLE_RETURN_IF_ERROR(allowance.Spend(method_.ns_per_byte, request_bytes_));
+    RIFFLE_RETURN_IF_ERROR(allowance.Spend(method_.ns_per_byte, request_bytes_.value_or(0)));
     AnyHandler::Message& request = *method_.handler.empty_request->New(&arena_);
     response_ = method_.handler.empty_response->New(&arena_);
-    RIFFLE_RETURN_IF_ERROR(transport_.Parse(*call_, request));
+    if (request_bytes_.has_value()) RIFFLE_RETURN_IF_ERROR(transport_.Parse(*call_, request));
+    request_bytes_.reset();
     RIFFLE_ASSIGN_OR_RETURN(job_, method_.handler.run(*call_, request, *response_));
   }
   return job_ == nullptr ? absl::OkStatus() : job_(allowance);
@@ -101,7 +120,7 @@ void Exchange::Respond() {
   if (call_->next() == Call::Next::kMore) return transport_.Write();
   EndCall(absl::OkStatus());
   // It counts until it has been sent, however long its reader takes.
-  memory_->Set(kRpcBytes + bytes);
+  if (memory_.has_value()) memory_->Set(kRpcBytes + bytes);
   method_.kind == Method::Kind::kEachRequest ? transport_.Write()
                                              : transport_.Finish(absl::OkStatus());
 }
@@ -123,6 +142,7 @@ void Exchange::Continue() {
 }
 
 void Exchange::Fail(const absl::Status& status) {
+  if (request_bytes_.has_value()) transport_.Discard();
   if (call_.has_value()) EndCall(status);
   transport_.Finish(status);
 }

@@ -2,6 +2,7 @@
 #define RIFFLE_SERVER_PIPELINE_EXCHANGE_H_
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -33,6 +34,7 @@ class Exchange final : private Intake::Reader, private WorkerPool::Task {
 
  private:
   Call& NewCall();
+  bool is_probe() const { return method_.is_public() && method_.kind == Method::Kind::kUnary; }
   absl::Status Open();
   void AwaitRequest();
   void StartRead() override { transport_.Read(); }
@@ -41,6 +43,7 @@ class Exchange final : private Intake::Reader, private WorkerPool::Task {
   bool IsAbandoned() override { return !transport_.CheckWanted().ok(); }
   void Drop() override;
   void Run() override;
+  double InlineNs() const;
   absl::Status Work(Allowance& allowance);
   void Continue();
   void Respond();
@@ -53,12 +56,14 @@ class Exchange final : private Intake::Reader, private WorkerPool::Task {
   // Whose turns, memory and time it takes.
   std::string account_;
   std::optional<MemoryBudget::Claim> memory_;
-  MemoryAccount::Reservation stream_permit_;
+  // Its place among the streams, or among the probes.
+  std::shared_ptr<const void> place_;
 
   // Enough for the messages of a call with a few values.
   alignas(std::max_align_t) char first_block_[2048];
   google::protobuf::Arena arena_{first_block_, sizeof(first_block_)};
-  size_t request_bytes_ = 0;
+  // Set while the transport holds a request that has not been parsed.
+  std::optional<size_t> request_bytes_;
   AnyHandler::Message* response_ = nullptr;
   Effort effort_ = Effort::kQuick;
   std::optional<Call> call_;

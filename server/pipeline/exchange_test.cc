@@ -53,6 +53,7 @@ class Peer final : private Transport {
   std::atomic<bool> is_reading = false;
   std::atomic<bool> is_cancelled = false;
   bool was_parsed = false;
+  bool was_discarded = false;
   std::vector<std::string> responses;
 
  private:
@@ -60,6 +61,8 @@ class Peer final : private Transport {
   absl::Status CheckWanted() override {
     return is_cancelled ? absl::CancelledError("gone") : absl::OkStatus();
   }
+  void Cancel() override { is_cancelled = true; }
+  void Discard() override { was_discarded = true; }
   void Read() override { is_reading = true; }
   absl::Status Parse(Call& /*call*/, google::protobuf::Message& request) override {
     was_parsed = true;
@@ -199,11 +202,50 @@ TEST_F(ExchangeTest, APublicMethodNeedsNoCallerAndLeavesNoRecord) {
   EXPECT_THAT(Records(), IsEmpty());
 }
 
+TEST_F(ExchangeTest, ANewProbeIsNeverRefusedAndCancelsTheOldest) {
+  behaviour = [](Call&, const Text&, Text&) -> Job { return nullptr; };
+  std::vector<Peer*> probes(Probes::kMost + 1);
+  for (Peer*& probe : probes) probe = &Open(Kind::kUnary, "other", {});
+  EXPECT_TRUE(probes[0]->is_cancelled && !probes[1]->is_cancelled);
+  EXPECT_EQ(pipeline->memory().used(), 0);
+  EXPECT_OK(probes.back()->Send("").Wait());
+  pipeline->intake().Refuse({Intake::Kind::kPublic}, Intake::Whose::kEveryones, 0s,
+                            absl::ResourceExhaustedError("no memory"));
+  EXPECT_OK(probes[1]->Wait());
+  EXPECT_EQ(probes[1]->responses.size(), 1);
+}
+
+TEST_F(ExchangeTest, ACallerWithManyRpcsDoesItsWorkInAPool) {
+  std::thread::id worker;
+  behaviour = [&](Call&, const Text&, Text&) -> Job {
+    return [&](Allowance& allowance) {
+      worker = std::this_thread::get_id();
+      return allowance.Spend(100e3);
+    };
+  };
+  for (int i = 0; i < 4; ++i) Open();
+  EXPECT_OK(CallAs("b", 1));
+  EXPECT_EQ(worker, std::this_thread::get_id());
+  EXPECT_OK(CallAs("a", 1));
+  EXPECT_NE(worker, std::this_thread::get_id());
+}
+
+TEST_F(ExchangeTest, ACallThatFindsNoRoomCostsNoQuota) {
+  behaviour = [](Call& call, const Text& request, Text&) -> absl::StatusOr<Job> {
+    RIFFLE_RETURN_IF_ERROR(call.Charge(10, 0));
+    RIFFLE_RETURN_IF_ERROR(call.Reserve(request.value().size() << 40));
+    return nullptr;
+  };
+  EXPECT_THAT(CallAs("metered", 1), StatusIs(Code::kInvalidArgument, "memory limit"));
+  EXPECT_OK(CallAs("metered", 0));
+  EXPECT_THAT(CallAs("metered", 0), StatusIs(Code::kResourceExhausted, "quota"));
+}
+
 TEST_F(ExchangeTest, ARightWithdrawnWhileTheRequestArrivesIsGone) {
   Peer& peer = Open();
   pipeline->SetSnapshot(Load("admin"));
   EXPECT_THAT(peer.Send("x").Wait(), StatusIs(Code::kPermissionDenied));
-  EXPECT_FALSE(peer.was_parsed);
+  EXPECT_TRUE(peer.was_discarded && !peer.was_parsed);
 }
 
 TEST_F(ExchangeTest, AReloadReachesAStalledStreamWhichKeepsNoOldSnapshot) {
@@ -345,6 +387,7 @@ TEST_F(ExchangeTest, DrainingEndsAServerStreamBeforeItsNextResponse) {
 TEST_F(ExchangeTest, DrainingEndsOnlyTheStreamsThatAreIdle) {
   Peer& idle = Open(Kind::kEachRequest);
   Peer& busy = Open(Kind::kEachRequest);
+  const Peer& slow_call = Open();
   Pass(1h);
   pipeline->Tick();
   ASSERT_FALSE(idle.has_ended());
@@ -359,7 +402,7 @@ TEST_F(ExchangeTest, DrainingEndsOnlyTheStreamsThatAreIdle) {
   EXPECT_FALSE(idle.Send("x").was_parsed);
   Pass(1ms);
   pipeline->Tick();
-  EXPECT_TRUE(busy.has_ended());
+  EXPECT_TRUE(busy.has_ended() && !slow_call.has_ended());
   EXPECT_THAT(Records(), ElementsAre("a in OK"));
 }
 
@@ -383,7 +426,7 @@ TEST_F(ExchangeTest, AParkedStreamWakesForEachPhaseAndEndsOnceCancelled) {
 
 // For ThreadSanitizer: requests race with reloads, and then with the refusals of a drain.
 TEST_F(ExchangeTest, EachRpcEndsOnceWhateverComesFirst) {
-  std::vector<Peer*> peers(200);
+  std::vector<Peer*> peers(Probes::kMost);
   for (Peer*& peer : peers) peer = &Open(Kind::kUnary, "other", {});
   behaviour = [](Call&, const Text&, Text&) -> Job {
     return [](Allowance& allowance) { return allowance.Spend(1e3, 1000); };
@@ -391,7 +434,7 @@ TEST_F(ExchangeTest, EachRpcEndsOnceWhateverComesFirst) {
   const Snapshot::Pointer next = Load("random");
   pipeline->Advance(Phase::kDraining);
   Pass(1h);
-  std::latch halfway(100);
+  std::latch halfway(20);
   const std::jthread stopper([&] {
     pipeline->SetSnapshot(next);
     halfway.wait();
@@ -399,7 +442,7 @@ TEST_F(ExchangeTest, EachRpcEndsOnceWhateverComesFirst) {
   });
   for (size_t i = 0; i < peers.size(); ++i) {
     peers[i]->Send("");
-    if (i < 100) halfway.count_down();
+    if (i < 20) halfway.count_down();
   }
   for (const Peer* peer : peers) {
     const bool was_served = peer->Wait().ok();

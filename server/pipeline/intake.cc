@@ -1,5 +1,6 @@
 #include "server/pipeline/intake.h"
 
+#include <algorithm>
 #include <vector>
 
 namespace riffle::server {
@@ -24,6 +25,11 @@ bool Intake::Leave(Reader& reader) {
   return true;
 }
 
+bool Intake::IsEmpty() {
+  const MutexLock lock(mutex_);
+  return in_turn_.empty() && without_turn_.empty();
+}
+
 void Intake::EndLongTurns() {
   const MutexLock lock(mutex_);
   const Time now = clock_();
@@ -34,21 +40,26 @@ void Intake::EndLongTurns() {
   }
 }
 
-void Intake::Refuse(Kind kind, std::chrono::nanoseconds age, const absl::Status& status) {
+bool Intake::Refuse(std::initializer_list<Kind> kinds, Whose whose, std::chrono::nanoseconds age,
+                    const absl::Status& status) {
   std::list<Reader*> refused;
   {
     const MutexLock lock(mutex_);
     const Time now = clock_();
     std::vector<Reader*> reading(in_turn_.begin(), in_turn_.end());
     reading.insert(reading.end(), without_turn_.begin(), without_turn_.end());
+    std::erase_if(reading, [&](const Reader* reader) {
+      return std::ranges::count(kinds, reader->kind_) == 0 || now - reader->since_ < age;
+    });
     for (Reader* reader : reading) {
-      if (reader->kind_ > kind || now - reader->since_ < age) continue;
+      if (whose == Whose::kLatestCallers && reader->lane_ != reading.back()->lane_) continue;
       Move(*reader, refused);
       reader->list_ = nullptr;
     }
     for (Reader* reader : refused) GiveTurns(*reader->lane_);
   }
   for (Reader* reader : refused) reader->Refuse(status);
+  return !refused.empty();
 }
 
 void Intake::Move(Reader& reader, std::list<Reader*>& list) {

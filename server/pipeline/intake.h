@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <functional>
+#include <initializer_list>
 #include <list>
 #include <string>
 #include <string_view>
@@ -25,7 +26,6 @@ class Intake {
   struct Lane;
 
  public:
-  // From the most likely to be taking memory to the least.
   enum class Kind {
     kCall,
     // The next request of a stream takes no turn, as it may not come for hours.
@@ -65,9 +65,13 @@ class Intake {
   // Leave returns false if the reader has been refused, and so must do nothing more.
   bool Leave(Reader& reader);
 
+  bool IsEmpty();
   void EndLongTurns();
-  // Refuse ends the reads of `kind` and those before it that began at least `age` ago.
-  void Refuse(Kind kind, std::chrono::nanoseconds age, const absl::Status& status);
+  // Refuse ends the reads of `kinds` that began at least `age` ago, and returns whether
+  // there were any.
+  enum class Whose { kEveryones, kLatestCallers };
+  bool Refuse(std::initializer_list<Kind> kinds, Whose whose, std::chrono::nanoseconds age,
+              const absl::Status& status);
 
  private:
   // One caller's.

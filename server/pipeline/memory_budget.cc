@@ -34,13 +34,25 @@ size_t MemoryBudget::used() const {
   return used_;
 }
 
-MemoryBudget::Claim::Claim(MemoryBudget& budget, std::string_view caller) : budget_(budget) {
+MemoryBudget::Claim::Claim(MemoryBudget& budget, std::string_view caller)
+    : budget_(budget), is_strangers_(caller.empty()) {
   const MutexLock lock(budget.mutex_);
-  held_by_caller_ = &budget.held_[caller];
+  holding_ = &budget.held_[caller];
+  ++holding_->claims;
+}
+
+MemoryBudget::Claim::~Claim() {
+  Set(0);
+  const MutexLock lock(budget_.mutex_);
+  --holding_->claims;
+}
+
+size_t MemoryBudget::Claim::siblings() const {
+  const MutexLock lock(budget_.mutex_);
+  return holding_->claims;
 }
 
 absl::Status MemoryBudget::Claim::Grow(size_t bytes) {
-  if (bytes == 0) return absl::OkStatus();
   const MemoryPlan plan = budget_.plan();
   const size_t total = bytes_ + bytes;
   if (total > plan.one_call) {
@@ -51,16 +63,15 @@ absl::Status MemoryBudget::Claim::Grow(size_t bytes) {
   }
   const MutexLock lock(budget_.mutex_);
   // Large calls stop at three quarters of what other callers leave, and small ones at 15/16.
-  const size_t left_free = (*held_by_caller_ - bytes_) / (total <= kSmallClaimBytes ? 15 : 3);
-  const bool is_probe =
-      held_by_caller_ == budget_.held_by_probes_ && *held_by_caller_ < plan.all_calls / 4;
-  if (budget_.used_ + bytes + left_free > plan.all_calls && !is_probe) {
+  const size_t left_free = (holding_->bytes - bytes_) / (total <= kSmallClaimBytes ? 15 : 3);
+  const size_t most = is_strangers_ ? plan.all_calls - plan.one_call : plan.all_calls;
+  if (budget_.used_ + bytes + left_free > plan.all_calls || holding_->bytes + bytes > most) {
     return absl::ResourceExhaustedError(
         absl::StrCat("calls in progress and unread replies hold what the memory limit of ",
                      plan.limit / kMiB, " MiB leaves for them; try again"));
   }
   budget_.used_ += bytes;
-  *held_by_caller_ += bytes;
+  holding_->bytes += bytes;
   bytes_ = total;
   return absl::OkStatus();
 }
@@ -69,7 +80,7 @@ void MemoryBudget::Claim::Set(size_t bytes) {
   if (bytes == bytes_) return;
   const MutexLock lock(budget_.mutex_);
   budget_.used_ = budget_.used_ - bytes_ + bytes;
-  *held_by_caller_ = *held_by_caller_ - bytes_ + bytes;
+  holding_->bytes = holding_->bytes - bytes_ + bytes;
   bytes_ = bytes;
 }
 

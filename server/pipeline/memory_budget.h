@@ -31,15 +31,23 @@ struct MemoryPlan {
 // The one account on which every RPC draws. The more that a caller holds, the more it
 // must leave free, so some is always left for the next. Thread-safe.
 class MemoryBudget {
+ private:
+  // One caller's.
+  struct Holding {
+    size_t bytes = 0;
+    size_t claims = 0;
+  };
+
  public:
   // What one RPC holds. Not thread-safe.
   class Claim {
    public:
-    // `budget` must outlive the claim.
+    // `budget` must outlive the claim. An empty `caller` stands for all strangers, who
+    // together get only what one call of the largest size leaves.
     Claim(MemoryBudget& budget, std::string_view caller);
     Claim(const Claim&) = delete;
     Claim& operator=(const Claim&) = delete;
-    ~Claim() { Set(0); }
+    ~Claim();
 
     // Grow fails with InvalidArgument if the claim could never be that large, and with
     // ResourceExhausted if it cannot be now. Both name the limit.
@@ -48,16 +56,15 @@ class MemoryBudget {
     void Set(size_t bytes);
 
     size_t bytes() const { return bytes_; }
+    // How many claims its caller has, this one included.
+    size_t siblings() const;
 
    private:
     MemoryBudget& budget_;
-    size_t* held_by_caller_;
+    const bool is_strangers_;
+    Holding* holding_;
     size_t bytes_ = 0;
   };
-
-  // Health checks are made under this name, which no caller can have. They are served
-  // even when the budget is spent.
-  static constexpr std::string_view kProbes = "(probes)";
 
   // `plan` is asked at each claim, since the limit can change.
   explicit MemoryBudget(std::function<MemoryPlan()> plan) : plan_(std::move(plan)) {}
@@ -70,8 +77,7 @@ class MemoryBudget {
   mutable Mutex mutex_;
   size_t used_ ABSL_GUARDED_BY(mutex_) = 0;
   // Names come from the configuration, so there are few.
-  absl::node_hash_map<std::string, size_t> held_ ABSL_GUARDED_BY(mutex_);
-  const size_t* const held_by_probes_ = &held_[kProbes];
+  absl::node_hash_map<std::string, Holding> held_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace riffle::server

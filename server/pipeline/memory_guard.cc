@@ -14,7 +14,7 @@ using std::chrono::nanoseconds;
 constexpr size_t kBytesPerNs = 4;
 // A small request is read in less than this, so it is not refused for a large one's fault.
 constexpr nanoseconds kShortestWait = std::chrono::milliseconds(1);
-constexpr size_t kSmallestRise = 512 << 10;
+constexpr size_t kSmallestRise = 1 << 20;
 // Waking the thread would slow a call, so it stays awake this long after one.
 constexpr auto kAwakeFor = std::chrono::seconds(1);
 
@@ -28,7 +28,7 @@ MemoryGuard::~MemoryGuard() {
 void MemoryGuard::Start() {
   thread_ = std::jthread([this](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
-      if (budget_.used() == 0) is_stirred_.wait(false);
+      if (intake_.IsEmpty() && budget_.used() == 0) is_stirred_.wait(false);
       is_stirred_ = false;
       for (nanoseconds slept{0}; slept < kAwakeFor && !stop.stop_requested();) {
         const nanoseconds wait = Look();
@@ -46,22 +46,27 @@ nanoseconds MemoryGuard::Look() {
   if (resident + kMemoryMargin / 2 > plan.high_water) process_.shrink_caches();
   if (resident <= plan.high_water) {
     last_peak_ = 0;
-    alarms_ = 0;
     return std::clamp<nanoseconds>(nanoseconds((plan.high_water - resident) / kBytesPerNs),
                                    kShortestWait, Intake::kTurnTime);
   }
   if (resident > last_peak_ + kSmallestRise) {
-    // Each alarm that did not help widens the next.
-    const auto kind = static_cast<Intake::Kind>(alarms_);
-    alarms_ = std::min(alarms_ + 1, static_cast<int>(Intake::Kind::kPublic));
     last_peak_ = resident;
-    intake_.Refuse(kind, kShortestWait,
-                   absl::ResourceExhaustedError(absl::StrCat(
-                       "the requests that are arriving would pass the memory limit of ",
-                       plan.limit >> 20, " MiB; try again, or send less at a time")));
+    Shed(plan, resident > plan.high_water + kMemoryMargin / 2);
   }
   last_peak_ = std::min(last_peak_, resident);
   return kShortestWait;
+}
+
+// It cannot tell which reads hold the memory. A call that is slow to arrive probably
+// does, but a stream is more often just idle.
+void MemoryGuard::Shed(const MemoryPlan& plan, bool is_urgent) {
+  using enum Intake::Kind;
+  using enum Intake::Whose;
+  const absl::Status status = absl::ResourceExhaustedError(
+      absl::StrCat("the requests that are arriving would pass the memory limit of ",
+                   plan.limit >> 20, " MiB; try again, or send less at a time"));
+  if (intake_.Refuse({kCall, kPublic}, kEveryones, kShortestWait, status) && !is_urgent) return;
+  intake_.Refuse({kStream}, is_urgent ? kEveryones : kLatestCallers, kShortestWait, status);
 }
 
 }  // namespace riffle::server

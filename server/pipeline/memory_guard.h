@@ -40,12 +40,13 @@ class MemoryGuard {
   std::chrono::nanoseconds Look();
 
  private:
+  void Shed(const MemoryPlan& plan, bool is_urgent);
+
   const MemoryBudget& budget_;
   Intake& intake_;
   const Process process_;
   // Memory that is freed stays resident for a while, so only a further rise counts.
   size_t last_peak_ = 0;
-  int alarms_ = 0;
   std::atomic<bool> is_stirred_ = false;
   std::jthread thread_;
 };

@@ -75,7 +75,7 @@ TEST_F(MemoryTest, WhatCouldNeverFitIsToldSoAndWhatDoesNotFitNowIsToldToRetry) {
   EXPECT_THAT(second.Grow(most), StatusIs(Code::kInvalidArgument, "limit of 128 MiB"));
 }
 
-TEST_F(MemoryTest, ACallerLeavesRoomForOthersAndProbesAlwaysPass) {
+TEST_F(MemoryTest, ACallerLeavesRoomForOthers) {
   const size_t all = budget.plan().all_calls;
   EXPECT_NEAR(Fill("hog", kMiB), 0.75 * all, kMiB);
   EXPECT_GT(Fill("hog", 64 << 10), 0);
@@ -83,7 +83,11 @@ TEST_F(MemoryTest, ACallerLeavesRoomForOthersAndProbesAlwaysPass) {
   for (const char* caller : {"c", "d", "e", "f"}) Fill(caller, 32 << 10);
   EXPECT_LE(budget.used(), all);
   EXPECT_EQ(Fill("g", 32 << 10), 0);
-  EXPECT_NEAR(Fill(MemoryBudget::kProbes, 32 << 10), 0.25 * all, 32 << 10);
+}
+
+TEST_F(MemoryTest, StrangersLeaveRoomForTheLargestCall) {
+  EXPECT_GT(Fill("", 32 << 10), kMiB);
+  EXPECT_EQ(Fill("a", budget.plan().one_call), budget.plan().one_call);
 }
 
 TEST_F(MemoryTest, ReadsTakeTurnsButNoCallerWaitsForAnother) {
@@ -119,23 +123,25 @@ TEST_F(MemoryTest, TheGuardLooksMoreOftenAndShrinksCachesAsRoomRunsOut) {
   EXPECT_OK(reader.refusal);
 }
 
-TEST_F(MemoryTest, TheGuardRefusesMoreKindsOfReadOnlyWhileMemoryKeepsRising) {
+TEST_F(MemoryTest, TheGuardRefusesStreamsLastAndOnlyWhileMemoryKeepsRising) {
   FakeReader& call = Enter("a");
-  const FakeReader& stream = Enter("a", Kind::kStream);
-  const FakeReader& probe = Enter("", Kind::kPublic);
+  const FakeReader& stranger = Enter("", Kind::kPublic);
+  const FakeReader& old_stream = Enter("a", Kind::kStream);
+  const FakeReader& new_stream = Enter("b", Kind::kStream);
   now += 1ms;
   const FakeReader& fresh = Enter("b");
   resident = budget.plan().high_water + 1;
   for (int i = 0; i < 5; ++i) guard.Look();
   EXPECT_THAT(call.refusal, StatusIs(Code::kResourceExhausted, "limit of 256 MiB"));
   EXPECT_FALSE(intake.Leave(call));
-  EXPECT_OK(stream.refusal);
-  resident += kMiB;
+  EXPECT_TRUE(!stranger.refusal.ok() && new_stream.refusal.ok());
+  resident += 2 * kMiB;
   guard.Look();
-  EXPECT_TRUE(!stream.refusal.ok() && probe.refusal.ok());
-  resident += kMiB;
+  EXPECT_TRUE(!new_stream.refusal.ok() && old_stream.refusal.ok() && fresh.refusal.ok());
+  now += 1ms;
+  resident += 3 * kMiB;
   guard.Look();
-  EXPECT_TRUE(!probe.refusal.ok() && fresh.refusal.ok());
+  EXPECT_TRUE(!fresh.refusal.ok() && !old_stream.refusal.ok());
 }
 
 }  // namespace

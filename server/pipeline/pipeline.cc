@@ -10,7 +10,7 @@
 namespace riffle::server {
 namespace {
 
-// An RPC that has waited this long for a request does not hold up a shutdown.
+// A stream that has waited this long for a request does not hold up a shutdown.
 constexpr auto kIdleAfter = std::chrono::seconds(2);
 // A request of b bytes needs about 4b in all.
 constexpr size_t kMemoryPerRequestByte = 4;
@@ -94,8 +94,10 @@ bool Pipeline::Advance(Phase phase) {
 void Pipeline::Tick() {
   prf_keys_.Trim(snapshot()->keyring);
   ResumeParked();
-  if (phase_ == Phase::kDraining)
-    intake_.Refuse(Intake::Kind::kPublic, kIdleAfter, ServerIsStopping());
+  if (phase_ == Phase::kDraining) {
+    intake_.Refuse({Intake::Kind::kStream, Intake::Kind::kPublic}, Intake::Whose::kEveryones,
+                   kIdleAfter, ServerIsStopping());
+  }
 }
 
 void Pipeline::Park(Phase seen, std::function<void()> resume) {

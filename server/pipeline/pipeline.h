@@ -21,6 +21,7 @@
 #include "server/pipeline/memory_budget.h"
 #include "server/pipeline/memory_guard.h"
 #include "server/pipeline/method.h"
+#include "server/pipeline/probes.h"
 #include "server/pipeline/quotas.h"
 #include "server/pipeline/worker_pool.h"
 
@@ -83,6 +84,7 @@ class Pipeline {
   Quotas& quotas() { return quotas_; }
   MemoryBudget& memory() { return memory_; }
   MemoryGuard& guard() { return guard_; }
+  Probes& probes() { return probes_; }
   Intake& intake() { return intake_; }
 
   // A stream counts against max_streams while the result lives. Public ones count apart.
@@ -112,6 +114,7 @@ class Pipeline {
   Quotas quotas_;
   MemoryBudget memory_;
   Intake intake_;
+  Probes probes_;
   MemoryAccount streams_;
   MemoryAccount public_streams_;
   // After all that `on_warm` may use.

@@ -56,4 +56,11 @@ absl::Status Quotas::Charge(const Caller& caller, Amount amount, Time now) {
   return absl::OkStatus();
 }
 
+void Quotas::Refund(const Caller& caller, Amount amount) {
+  const MutexLock lock(mutex_);
+  Used& used = used_[caller.name];
+  used.values = std::max(0.0, used.values - static_cast<double>(amount.values));
+  used.bytes = std::max(0.0, used.bytes - static_cast<double>(amount.bytes));
+}
+
 }  // namespace riffle::server

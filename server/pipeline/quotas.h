@@ -27,6 +27,7 @@ class Quotas {
 
   // Charge takes values and bytes, or else neither and fails with ResourceExhausted.
   absl::Status Charge(const Caller& caller, Amount amount, Time now);
+  void Refund(const Caller& caller, Amount amount);
 
  private:
   struct Used {

@@ -24,9 +24,13 @@ class Transport {
   // CheckWanted fails once the caller has gone or the deadline has passed. Thread-safe.
   virtual absl::Status CheckWanted() = 0;
 
+  // Cancel makes every read and write fail, and frees what they hold. Thread-safe.
+  virtual void Cancel() = 0;
+
   // Read leads to Exchange::OnRead, even if Finish comes first.
   virtual void Read() = 0;
-  // Parse consumes the request that was read.
+  // Each of these two consumes the request that was read.
+  virtual void Discard() = 0;
   virtual absl::Status Parse(Call& call, google::protobuf::Message& request) = 0;
 
   // Stage copies a response for the next Write or Finish to send, and returns its size.

@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import queue
 import socket
 import struct
 
@@ -60,12 +61,12 @@ class RawConnection:
         header = len(payload).to_bytes(3, "big") + struct.pack(">BBI", kind, flags, stream)
         self.socket.sendall(header + payload)
 
-    def call(self, name, message):
+    def call(self, name, message=None):
         self.stream += 2
         fields = {
             ":method": "POST",
             ":scheme": "http",
-            ":path": f"/riffle.v1.{name}",
+            ":path": f"/{name}",
             ":authority": "riffle",
             "content-type": "application/grpc",
             "te": "trailers",
@@ -73,8 +74,9 @@ class RawConnection:
         }
         literals = (f"\0{chr(len(k))}{k}{chr(len(v))}{v}" for k, v in fields.items())
         self.send(1, 4, self.stream, "".join(literals).encode())
-        data = message.SerializeToString()
-        self.send(0, 1, self.stream, struct.pack(">BI", 0, len(data)) + data)
+        if message is not None:
+            data = message.SerializeToString()
+            self.send(0, 1, self.stream, struct.pack(">BI", 0, len(data)) + data)
 
 
 def concurrent_blocks(site, server):
@@ -116,7 +118,7 @@ def unread_replies(site, server):
     with connection.socket:
         for _ in range(100):
             connection.call(
-                "RandomService/Generate", request("Generate", bytes={}, count=4_000_000)
+                "riffle.v1.RandomService/Generate", request("Generate", bytes={}, count=4_000_000)
             )
         wait_until(
             lambda: server.metric("riffle_requests_total", method="Generate") >= before + 100
@@ -155,6 +157,27 @@ def batches_of_bad_items(site, server):
     check_refusals(outcomes, "OK", "RESOURCE_EXHAUSTED")
 
 
+def health_calls_that_never_end(site, server):
+    connection = RawConnection(site)
+    with connection.socket:
+        for i in range(1500):
+            method = "Watch" if i % 3 == 0 else "Check"
+            connection.call(f"grpc.health.v1.Health/{method}", request(method) if i % 2 else None)
+        assert server.client.is_serving()
+        assert server.client.stub("EncryptBlock")(blocks(MIB)).results
+
+
+def large_health_checks(site, server):
+    requests = queue.Queue()
+    bystander = server.client.stub("TokenizeStream")(iter(requests.get, None))
+    check = Client(site.address).channel.unary_unary("/grpc.health.v1.Health/Check")
+    for call in [check.future(bytes(LARGEST)) for _ in range(16)]:
+        call.code()
+    requests.put(request("TokenizeStream", ["7"], profile="digits"))
+    requests.put(None)
+    assert [reply.results[0].value for reply in bystander] == ["1"]
+
+
 def idle_connections(site, server):
     connections = []
     with contextlib.suppress(OSError):
@@ -177,6 +200,8 @@ LOADS = [
     (stalled_streams, 128),
     (every_version, 128),
     (batches_of_bad_items, 64),
+    (health_calls_that_never_end, 64),
+    (large_health_checks, 64),
     (idle_connections, 64),
 ]
 

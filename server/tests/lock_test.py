@@ -1,4 +1,6 @@
 import base64
+import fcntl
+import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -46,6 +48,7 @@ def test_a_restart_refuses_a_change_until_it_is_pinned(site, lock, first_use, ch
     before = lock.read_text()
     for message in (site.refusal(), tokenize(site, 1)[1], run(site, "check", status=1)[1]):
         assert "tokens would change" in message and "riffle pin" in message
+    assert "tokens would change" in run(site, "pin", "--add-only", status=1)[1]
     assert lock.read_text() == before
     assert "REPLACED" in run(site, "pin")[0]
     assert "lists everything" in run(site, "check")[0]
@@ -74,7 +77,9 @@ def test_a_profile_cannot_go_and_come_back_changed(site):
 
 def test_looking_locks_nothing(site, lock):
     run(site, "explain")
-    assert "lacks" in run(site, "check")[0]
+    assert (
+        "lacks" in run(site, "check")[0] and "lacks" in run(site, "check", "--strict", status=1)[1]
+    )
     site.key("rotate")
     assert not lock.exists()
 
@@ -102,9 +107,10 @@ def test_rotations_add_to_the_lock_and_lose_nothing(site, lock):
     assert re.findall(r"^profile card (\w+)", lock.read_text(), re.M) == ["default", *"12345"]
     # A replica that is behind still starts, but a number cannot be used again.
     replace(site.keyring_path, old_keyring)
-    site.start().stop()
-    assert "version 2" in site.key("rotate")[1]
-    assert "version 2" in site.refusal()
+    assert "the keyring lacks key default at key version 2 (and 3 more)" in site.start().log
+    assert "the keyring lacks" in run(site, "check", "--strict", status=1)[1]
+    assert "an old copy" in site.key("rotate", status=1)[1]
+    assert site.keyring_path.read_text() == old_keyring
 
 
 @pytest.mark.parametrize("setting", [None, "absent/riffle.lock"])
@@ -114,20 +120,55 @@ def test_with_no_lock_the_server_warns(site, setting):
     server = site.start()
     assert "a restart could change tokens" in server.log
     assert "riffle_lock_file_active 0" in server.metrics_text()
-    assert tokenize(site)[0] == CARD_TOKEN + "\n"
+    output, errors = tokenize(site)
+    assert output == CARD_TOKEN + "\n" and ("cannot create" in errors) == bool(setting)
+    assert "could change tokens" in run(site, "check", "--strict", status=1)[1]
+    if setting:
+        (site.folder / "absent").mkdir()
+        run(site, "pin")
+        wait_until(lambda: server.metric("riffle_lock_file_active"))
+
+
+def test_the_server_does_not_wait_for_a_process_that_holds_the_lock(site, lock):
+    server = site.start()
+    assert "added key default" in server.log
+    folder = os.open(site.folder, os.O_RDONLY)
+    fcntl.flock(folder, fcntl.LOCK_EX)
+    with server.reloading(is_accepted=False):
+        site.configure({"name": "late", "format": "card"})
+    os.close(folder)
+    server.wait_for_log("added .*profile late")
+
+
+def test_a_later_releases_kind_of_entry_is_kept(site, lock):
+    lock.write_text("format 1\nnovelty a 1 anything\nend\n")
+    tokenize(site)
+    assert "novelty a 1 anything\nprofile" in lock.read_text()
 
 
 def test_a_lock_survives_an_editor_but_not_damage(site, lock):
     run(site, "pin")
     text = lock.read_text()
-    lock.write_bytes(("\ufeff" + text.replace(" 1 ", "\t1  ").replace("\n", " \r\n\r\n")).encode())
+    shouted = re.sub(r"\b[0-9a-f]{32}\b", lambda found: found[0].upper(), text)
+    lock.write_bytes(
+        ("\ufeff" + shouted.replace(" 1 ", "\t1  ").replace("\n", " \r\n\r\n")).encode()
+    )
     assert "lists everything" in run(site, "check")[0]
     for damaged, cause in [
         ("", "empty"),
         (text.replace("format 1", "format 2"), "later release"),
-        (text + "<<<<<<< HEAD\n", "damaged"),
-        (text + "profile card 1 00\n", "contradicts"),
-        (text[:-5], "differs"),
+        (text.removesuffix("end\n"), "cut short"),
+        (text[:-10], "damaged"),
+        (text + "key late 1 " + "0" * 32, "damaged"),
+        *(
+            (text.replace("end\n", f"{line}\nend\n"), "damaged, or contradicts")
+            for line in (
+                "<<<<<<< HEAD",
+                "key k default 1",
+                f"key k 01 {'0' * 32}",
+                f"profile card 1 {'0' * 32}",
+            )
+        ),
     ]:
         lock.write_text(damaged)
         assert cause in site.refusal()

@@ -172,6 +172,7 @@ def test_grpcurl_works_by_reflection(shared):
         return subprocess.check_output(command, text=True)
 
     assert "riffle.v1.RandomService" in grpcurl("list")
+    assert "v1alpha.ServerReflection is a service" in grpcurl("describe")
     assert "SERVING" in grpcurl("grpc.health.v1.Health/Check")
     body = json.dumps({"profile": "card", "items": [{"value": CARD}]})
     assert CARD_TOKEN in grpcurl("riffle.v1.TokenService/Tokenize", "-d", body)

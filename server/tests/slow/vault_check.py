@@ -144,12 +144,12 @@ def test_a_wrong_token_or_a_damaged_keyring_fails_without_waiting(wrapped, vault
         use_token(wrapped, token)
         log = wrapped.refusal()
         assert "did not decrypt the keyring: HTTP status 403" in log and "permission denied" in log
-        assert "waiting for Vault" not in log and token not in log
+        assert "waiting to start" not in log and token not in log
     use_token(wrapped, vault.token("decrypt"))
     text = wrapped.keyring_path.read_text()
     replace(wrapped.keyring_path, text[:20] + text[24:])
     log = wrapped.refusal()
-    assert "HTTP status 400" in log and "waiting for Vault" not in log
+    assert "HTTP status 400" in log and "waiting to start" not in log
 
 
 def test_vault_down_at_start(wrapped, vault):
@@ -160,7 +160,7 @@ def test_vault_down_at_start(wrapped, vault):
 
         change(wrapped, wait_seconds=60)
         server = wrapped.launch()
-        server.wait_for_log("waiting for Vault")
+        server.wait_for_log("waiting to start")
         with relay.opened():
             server.wait_for_log(r"\] ready")
         expect_known_token(server)
@@ -174,7 +174,7 @@ def test_vault_sealed_at_start(wrapped, vault):
 
     change(wrapped, wait_seconds=60)
     server = wrapped.launch()
-    server.wait_for_log("waiting for Vault.*sealed")
+    server.wait_for_log("waiting to start.*sealed")
     vault.unseal()
     server.wait_for_log(r"\] ready")
     expect_known_token(server)
