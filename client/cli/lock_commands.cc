@@ -21,7 +21,7 @@ struct LockFlags {
 
 absl::Status RunCheck(const LockFlags& flags) {
   RIFFLE_ASSIGN_OR_RETURN(const v1::Config config, server::ReadConfig(flags.config, flags.keyring));
-  RIFFLE_ASSIGN_OR_RETURN(const server::Snapshot::Pointer snapshot, server::Snapshot::Load(config));
+  RIFFLE_ASSIGN_OR_RETURN(const server::Snapshot::Pointer snapshot, server::LoadSnapshot(flags.config, config));
   std::string report = absl::StrCat(flags.config, " and its keyring are valid.\n");
   if (config.listeners().empty() || config.callers().empty()) {
     report += "It serves --config alone: riffled needs listeners and callers.\n";
@@ -51,7 +51,7 @@ absl::Status RunPin(const LockFlags& flags) {
                                          " needs the setting lock_file: riffle.lock");
   }
   RIFFLE_ASSIGN_OR_RETURN(const server::Snapshot::Pointer snapshot,
-                          server::Snapshot::Load(server::WithoutServing(config)));
+                          server::LoadSnapshot(flags.config, server::WithoutServing(config)));
   RIFFLE_ASSIGN_OR_RETURN(const server::LockChanges changes,
                           server::PinLock(*snapshot, /*may_replace=*/!flags.is_strict));
   std::string report;

@@ -26,7 +26,8 @@ inline absl::Status BlameNoBreakSpace(std::string_view text, const absl::Status&
   for (const std::string_view line : absl::StrSplit(text, '\n')) {
     ++number;
     if (!absl::StrContains(line.substr(0, line.find('#')), "\u00A0")) continue;
-    return absl::InvalidArgumentError(
+    return absl::Status(
+        status.code(),
         absl::StrCat(status.message(), "; line ", number,
                      " has a no-break space (U+00A0), where YAML needs a plain one"));
   }

@@ -4,6 +4,7 @@
 
 #include "core/base/file.h"
 #include "core/base/status_macros.h"
+#include "core/base/yaml_document.h"
 #include "server/config/settings.h"
 #include "server/config/yaml_to_proto.h"
 
@@ -49,6 +50,13 @@ absl::StatusOr<v1::Config> ReadConfig(const std::string& path, const std::string
   if (!keyring.empty()) config.set_keyring(keyring);
   if (config.keyring().empty()) return absl::InvalidArgumentError(path + ": keyring is not set");
   return config;
+}
+
+absl::StatusOr<Snapshot::Pointer> LoadSnapshot(const std::string& path, const v1::Config& config,
+                                               const Snapshot* previous, CancelCheck check_room) {
+  absl::StatusOr<Snapshot::Pointer> snapshot = Snapshot::Load(config, previous, check_room);
+  if (snapshot.ok()) return snapshot;
+  return BlameNoBreakSpace(ReadSmallFile(path, kMaxFileBytes).value_or(""), snapshot.status());
 }
 
 v1::Config WithoutServing(v1::Config config) {

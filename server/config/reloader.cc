@@ -78,7 +78,7 @@ absl::StatusOr<Snapshot::Pointer> Reloader::Load(const Snapshot* previous, Cance
     Watch(listener.tls().private_key());
     Watch(listener.tls().client_ca());
   }
-  return Snapshot::Load(config, previous, check_room);
+  return LoadSnapshot(flags_.config, config, previous, check_room);
 }
 
 absl::StatusOr<Snapshot::Pointer> Reloader::LoadFirst() {
