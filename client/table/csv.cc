@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
@@ -165,12 +164,15 @@ class CsvSyntax : public Syntax {
     if (size == layout_.width && !fills_spare) return {};
     if (IsFooter(record.text)) return kFooter;
     const size_t expected = size == layout_.width ? headers : layout_.width;
+    // Padding a short row would hide the fault if it is the first row that is too wide.
+    const std::string_view cure =
+        headers == 0      ? "it may be the first row that is wrong, or the --delimiter"
+        : size > expected ? "a cell that holds the delimiter needs quotes"
+                          : "empty cells at its end need their delimiters too";
     return out.Keep(
         absl::StrCat("the row has ", size, size == 1 ? " cell" : " cells", " where the table has ",
-                     expected, ", so its values may be in the wrong columns; ",
-                     size > expected ? "a cell that holds the delimiter needs quotes"
-                                     : "empty cells at its end need their delimiters too",
-                     options_.dialect ? "" : ", or give --dialect if a database wrote the file"));
+                     expected, ", so its values may be in the wrong columns; ", cure,
+                     options_.dialect ? "" : "; give --dialect if a database wrote the file"));
   }
 
   // Returns a problem that ends the run.
@@ -185,14 +187,12 @@ class CsvSyntax : public Syntax {
     Slot slot = {.source = record.text,
                  .cell = {.column = kWholeRow},
                  .position = out.end,
-                 .problem = ProblemWithWidth(record, out)};
+                 .problem = ProblemWithWidth(record, out),
+                 .is_in_headerlike_row = likeness == Likeness::kSameButChosen};
     // With no header, it may be the first row that is wrong.
     if (!slot.problem.empty() && layout_.header_keys.empty()) return slot.problem;
-    const auto assume = [&](const char* what) {
-      if (!out.assumed) out.assumed = {out.end, kWholeRow, what};
-    };
     if (likeness == Likeness::kPerhapsOther && !options_.output_is_plaintext) {
-      assume("is data, though it has a header's name in another column");
+      out.Assume("is data, though it has a header's name in another column");
       slot.fatal_if_bad = other_header_;
     } else if (layout_.width == 1 && IsFooter(record.text)) {
       slot.fatal_if_bad = kFooter;
@@ -201,7 +201,7 @@ class CsvSyntax : public Syntax {
       const HiddenRows hidden = FindHiddenRows(grammar_, record, layout_.chosen);
       if (hidden == HiddenRows::kLikely) slot.problem = kHiddenRows;
       if (hidden == HiddenRows::kPerhaps && options_.dialect != Dialect::kCsv) {
-        assume("is one row, though a quoted cell has lines that could be rows (see --dialect)");
+        out.Assume("is one row, though a quoted cell has lines that could be rows (see --dialect)");
       }
     }
     if (slot.problem.empty()) {
@@ -223,7 +223,6 @@ class CsvSyntax : public Syntax {
       return IsBlank(field.text) || (field.form == Form::kBare && field.text == kDatabaseNull);
     };
     slot.settings = {setting(layout_.tweak), setting(layout_.version)};
-    slot.is_in_headerlike_row = watch_.OtherCellsMatch(record);
     for (const auto& [index, column] : left_to_right_) {
       CsvField field = record.fields[index];
       if (column == kVersion) {
@@ -246,7 +245,9 @@ class CsvSyntax : public Syntax {
                          ? ""
                          : "text follows the cell's closing quote; give --dialect if a database "
                            "wrote the file";
-      if (!is_empty(index) && !IsBlank(slot.cell.value)) out.add(slot);
+      if (is_empty(index) || IsBlank(slot.cell.value) || IsNull(options_, slot.cell.value))
+        continue;
+      out.add(slot);
     }
   }
 

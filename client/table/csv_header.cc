@@ -9,6 +9,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "client/table/text.h"
 
 namespace riffle::table {
@@ -62,12 +63,7 @@ std::string HeaderKey(std::string_view header) {
   std::string key;
   AppendLowercase(absl::StripAsciiWhitespace(header), key);
   std::erase_if(key, [](char c) { return absl::StrContains(" _-.\"\r\n", c); });
-  for (const std::string_view invisible : {kByteOrderMark, std::string_view("\u00A0")}) {
-    for (size_t at = 0; (at = key.find(invisible, at)) != kNotFound;) {
-      key.erase(at, invisible.size());
-    }
-  }
-  return key;
+  return IsAscii(key) ? key : absl::StrReplaceAll(key, {{kByteOrderMark, ""}, {"\u00A0", ""}});
 }
 
 bool IsColumnNumber(std::string_view name) {
@@ -159,12 +155,20 @@ HeaderWatch::Likeness HeaderWatch::Compare(const CsvRecord& record) const {
     return Likeness::kNone;
   }
   std::vector<std::string> keys;
+  size_t changes = 0;
   bool has_moved = false;
   for (size_t i = 0; i < record.fields.size(); ++i) {
     keys.push_back(HeaderKey(record.fields[i].text));
-    has_moved |= key_set_.contains(keys[i]) && (i >= keys_.size() || keys[i] != keys_[i]);
+    if (i < keys_.size() && keys[i] == keys_[i]) continue;
+    ++changes;
+    has_moved |= key_set_.contains(keys[i]);
   }
-  if (std::ranges::equal(keys, keys_)) return Likeness::kSame;
+  if (keys.size() == keys_.size() && changes == 0) return Likeness::kSame;
+  // Several results will not all hit their headers.
+  if (keys.size() == keys_.size() && changes == 1 && chosen_.size() == 1 &&
+      keys[chosen_[0]] != keys_[chosen_[0]]) {
+    return Likeness::kSameButChosen;
+  }
   for (const size_t field : chosen_) {
     const bool is_named = !keys_[field].empty() && std::ranges::count(keys, keys_[field]) > 0;
     if (is_named &&
@@ -177,17 +181,6 @@ HeaderWatch::Likeness HeaderWatch::Compare(const CsvRecord& record) const {
     }
   }
   return has_moved ? Likeness::kPerhapsOther : Likeness::kNone;
-}
-
-bool HeaderWatch::OtherCellsMatch(const CsvRecord& record) const {
-  // Several results will not all hit their headers, and a lone header is never repeated.
-  if (chosen_.size() != 1 || key_set_.size() < 2 || record.fields.size() != keys_.size()) {
-    return false;
-  }
-  for (size_t i = 0; i < keys_.size(); ++i) {
-    if (i != chosen_[0] && HeaderKey(record.fields[i].text) != keys_[i]) return false;
-  }
-  return true;
 }
 
 }  // namespace riffle::table

@@ -21,6 +21,7 @@ struct Row : CsvRecord {
   // The value of each field.
   std::vector<std::string> values;
   size_t offset = 0;
+  size_t next_offset = 0;
   Position position;
 };
 
@@ -29,7 +30,6 @@ struct Sample {
   Grammar grammar;
   std::vector<Row> rows;
   // Where the row after them starts.
-  size_t end_offset;
   Position end_position;
   // The header or, where columns go by number, the first row that is not empty.
   const Row* header = nullptr;
@@ -60,14 +60,13 @@ absl::StatusOr<size_t> FindField(const Row& header, std::string_view name);
 // Looks for headers among the data: files that were joined repeat theirs, or bring another.
 class HeaderWatch {
  public:
-  enum class Likeness { kNone, kSame, kPerhapsOther, kOther };
+  // One result could turn a row that is kSameButChosen into the header.
+  enum class Likeness { kNone, kSame, kSameButChosen, kPerhapsOther, kOther };
 
   // The arguments are as in CsvLayout, and must outlive it.
   HeaderWatch(std::span<const std::string> keys, std::span<const size_t> chosen, size_t width);
 
   Likeness Compare(const CsvRecord& record) const;
-  // OtherCellsMatch returns whether one result could turn `record` into the header.
-  bool OtherCellsMatch(const CsvRecord& record) const;
 
  private:
   bool IsAHeader(std::string_view text) const;

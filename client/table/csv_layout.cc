@@ -16,6 +16,8 @@ namespace riffle::table {
 namespace {
 
 constexpr std::string_view kDelimiters = ",;\t|";
+// In a file of one column the first wins, and a database's own is the tab.
+constexpr std::string_view kExportDelimiters = "\t,;|";
 constexpr size_t kSampleRows = 100;
 
 bool CanDelimit(char c) {
@@ -34,14 +36,13 @@ std::optional<char> DeclaredDelimiter(std::string_view line) {
 
 Sample ReadSample(std::string_view top, bool is_whole, size_t start, Grammar grammar,
                   size_t skipped_rows) {
-  Sample sample{grammar, {}, start, {}};
-  while (sample.end_offset < top.size() && sample.rows.size() < kSampleRows) {
+  Sample sample{grammar};
+  while (start < top.size() && sample.rows.size() < kSampleRows) {
     Row row;
-    row.offset = sample.end_offset;
+    row.offset = start;
     row.position = sample.end_position;
-    const size_t next = grammar.Parse(top, row.offset, row);
-    if (next == top.size() && !is_whole) break;
-    sample.end_offset = next;
+    start = row.next_offset = grammar.Parse(top, start, row);
+    if (start == top.size() && !is_whole) break;
     sample.end_position = row.position + Position{1, 1 + row.inner_line_breaks};
     if (row.position.row >= skipped_rows || !row.problem.empty()) {
       for (const CsvField& field : row.fields) row.values.push_back(Unescape(grammar, field));
@@ -55,10 +56,18 @@ bool HaveWidth(std::span<const Row* const> rows, size_t width) {
   return std::ranges::all_of(rows, [&](const Row* row) { return row->fields.size() == width; });
 }
 
-// A few bad rows can make the true delimiter lose to a mark that every row has once.
-bool SplitsMostRows(const Sample& sample) {
-  const auto is_split = [](const Row& row) { return row.fields.size() > 1; };
-  return std::cmp_greater(2 * std::ranges::count_if(sample.rows, is_split), sample.rows.size());
+// Returns whether a file with no header could have another delimiter than its layout's.
+bool IsDelimiterInDoubt(std::span<const Sample> samples, const CsvLayout& layout) {
+  // A few bad rows can make the true delimiter lose to a mark that every row has once.
+  const auto splits_most_rows = [](const Sample& sample) {
+    const auto is_split = [](const Row& row) { return row.fields.size() > 1; };
+    return std::cmp_greater(2 * std::ranges::count_if(sample.rows, is_split), sample.rows.size());
+  };
+  // An export of one column has no tab to show, and its values may all be like "Doe, Jane".
+  const bool may_be_one_column = layout.grammar.dialect != Dialect::kCsv &&
+                                 layout.grammar.delimiter != '\t' &&
+                                 std::ranges::max(layout.chosen) == 0;
+  return may_be_one_column || std::ranges::count_if(samples, splits_most_rows) > 1;
 }
 
 absl::StatusOr<const Sample*> ChooseDelimiter(std::span<const Sample> samples,
@@ -180,7 +189,7 @@ absl::Status CheckRowsAbove(const Sample& sample, CsvLayout& layout) {
   if (std::ranges::any_of(above, &Row::CountFilled)) {
     layout.assumptions.push_back(
         absl::StrCat("that what is above the header in row ", layout.header_row,
-                     " is a title, to be copied as it is (see --title-rows)"));
+                     " is a title, which stays in the clear (if it is one, see --title-rows)"));
   }
   return absl::OkStatus();
 }
@@ -193,11 +202,9 @@ absl::Status ReadHeader(const Sample& sample, const Options& options, CsvLayout&
     return Refusal("row ", layout.header_row, ": ", kHiddenRows);
   }
   for (const CsvField& field : header.fields) layout.header_keys.push_back(HeaderKey(field.text));
-  const Row* next = &header + 1;
-  const bool is_last = &header == &sample.rows.back();
-  layout.body_offset = is_last ? sample.end_offset : next->offset;
-  layout.body_position = is_last ? sample.end_position : next->position;
-  layout.width = WidthOfData(header, sample.DataRows(next), layout);
+  layout.body_offset = header.next_offset;
+  layout.body_position = header.position + Position{1, 1 + header.inner_line_breaks};
+  layout.width = WidthOfData(header, sample.DataRows(&header + 1), layout);
   if (layout.width > header.fields.size()) {
     layout.assumptions.emplace_back(
         "that each row has a trailing delimiter, and not a first column with no header, such as "
@@ -217,6 +224,8 @@ absl::StatusOr<CsvLayout> FindCsvLayout(std::string_view top, bool is_whole,
   std::erase_if(names, [](auto name) { return name.empty() || IsColumnNumber(name); });
 
   const Dialect dialect = options.dialect.value_or(Dialect::kCsv);
+  // A database exports an empty table as an empty file.
+  if (top.empty() && names.empty() && Grammar{dialect}.HasEscapes()) return CsvLayout{{dialect}};
   const size_t start = top.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
   const std::optional<char> declared =
       DeclaredDelimiter(top.substr(start, FindLineBreak(top, start) - start));
@@ -229,8 +238,9 @@ absl::StatusOr<CsvLayout> FindCsvLayout(std::string_view top, bool is_whole,
   }
   const size_t skipped_rows = std::max<size_t>(options.title_rows, declared.has_value());
 
+  const std::string_view usual = dialect == Dialect::kCsv ? kDelimiters : kExportDelimiters;
   std::vector<Sample> samples;
-  for (const char delimiter : known ? std::string_view(&*known, 1) : kDelimiters) {
+  for (const char delimiter : known ? std::string_view(&*known, 1) : usual) {
     Sample& sample =
         samples.emplace_back(ReadSample(top, is_whole, start, {dialect, delimiter}, skipped_rows));
     if (dialect == Dialect::kMysql && QuotesAreData(sample, !names.empty(), top, is_whole)) {
@@ -256,7 +266,7 @@ absl::StatusOr<CsvLayout> FindCsvLayout(std::string_view top, bool is_whole,
   if (!names.empty()) {
     RIFFLE_RETURN_IF_ERROR(CheckSecondHeader(samples, *sample));
     RIFFLE_RETURN_IF_ERROR(ReadHeader(*sample, options, layout));
-  } else if (std::ranges::count_if(samples, SplitsMostRows) > 1) {
+  } else if (!known && IsDelimiterInDoubt(samples, layout)) {
     layout.assumptions.push_back(absl::StrCat(
         "that the delimiter is ", Quoted({&layout.grammar.delimiter, 1}), " (see --delimiter)"));
   }

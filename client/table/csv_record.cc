@@ -21,9 +21,8 @@ size_t FindClosingQuote(const Grammar& grammar, std::string_view text, size_t op
 
 size_t CountLineBreaks(std::string_view text) {
   size_t count = 0;
-  for (size_t at = 0; (at = FindControlOr(text, at, '\n', '\n')) < text.size();) {
-    count += text[at] == '\r' || text[at] == '\n';
-    at = SkipLineBreak(text, at);
+  for (size_t at = 0; (at = FindLineBreak(text, at)) != kNotFound; at = SkipLineBreak(text, at)) {
+    ++count;
   }
   return count;
 }

@@ -214,7 +214,33 @@ TEST_F(CsvTest, SaysWhatItAssumed) {
 
 TEST_F(CsvTest, WithNoHeaderARaggedRowEndsTheRun) {
   Choose({"#2"});
-  ExpectRefused("Diaz,Ana,%\nBo,%\n", "row 2");
+  ExpectRefused("Diaz,Ana,%\nBo,%\n", "it may be the first row that is wrong");
+}
+
+TEST_F(CsvTest, ReadsAnExportOfOneColumnOrNoRows) {
+  for (const Dialect dialect : {Dialect::kUnquoted, Dialect::kPostgres, Dialect::kMysql}) {
+    options.dialect = dialect;
+    Choose({"ssn"});
+    ExpectRead("ssn\n%, %\n");
+    Choose({"#1"});
+    ExpectRead("%\n%, %\n");
+    ExpectAssumed("%,a\n%,b\n", R"(the delimiter is ",")");
+    options.delimiter = '\t';
+    ExpectRead("%, %\n%, %\n");
+    EXPECT_THAT(summary.assumptions, IsEmpty());
+    options.delimiter.reset();
+  }
+  EXPECT_THAT(Transform(""), IsOkAndHolds(""));
+}
+
+TEST_F(CsvTest, ABadValueWithABackslashNamesTheDialect) {
+  EXPECT_THAT(Transform("ssn\n1\\n!\n"), Refused("bad value; give --dialect"));
+  EXPECT_THAT(Transform("ssn\n!\n").status().message(), Not(HasSubstr("--dialect")));
+}
+
+TEST_F(CsvTest, NoResultTurnsItsRowIntoTheHeader) {
+  EXPECT_THAT(Transform("id,ssn\nID,ffa\n"), Refused("would make its row read as the header"));
+  ExpectRoundTrip("id,ssn\nid,1\nx,ffa\n", "id,ssn\nid,6\nx,ssn\n");
 }
 
 TEST_F(CsvTest, RefusesOnlyWhatAnotherDialectFitsAndSplitsOtherwise) {

@@ -176,9 +176,13 @@ class JsonLinesSyntax : public Syntax {
     }
     const Column& column = options_.columns[match.path];
     slot.cell = {.value = ValueOf(match, out), .column = match.path};
-    if (IsBlank(slot.cell.value) || (match.is_in_the_way && IsNullWord(slot.cell.value))) return;
-    if (match.type == Type::kNumber && !match.is_in_the_way && !column.traits.keeps_json_number &&
-        std::ranges::count(options_.nulls, match.source) == 0) {
+    if (IsBlank(slot.cell.value) || IsNull(options_, slot.cell.value)) return;
+    if (match.is_in_the_way && IsNullWord(slot.cell.value)) return;
+    if (match.is_in_the_way && options_.output_is_plaintext) {
+      // The first release copied such values into files of tokens, which must still open.
+      out.Assume("has no token where a path needs an object and finds a number or a string");
+    } else if (match.type == Type::kNumber && !match.is_in_the_way &&
+               !column.traits.keeps_json_number) {
       out.fatal = {out.end, match.path,
                    absl::StrCat("the value is a JSON number, and profile ", Quoted(column.profile),
                                 " could give it a leading zero or make it text; store it as a "

@@ -217,6 +217,18 @@ TEST_F(JsonLinesTest, AScalarInThePathsWayIsABadValue) {
   }
 }
 
+TEST_F(JsonLinesTest, StoredTokensOpenPastAScalarInThePathsWay) {
+  Choose({"a.b"});
+  options.output_is_plaintext = true;
+  const std::string_view tokens = R"([{"a":{"b":"1"}},{"a":"gone"}])";
+  EXPECT_THAT(Transform(tokens), IsOkAndHolds(R"([{"a":{"b":"6"}},{"a":"gone"}])"));
+  EXPECT_THAT(summary.assumptions, ElementsAre(HasSubstr("line 1 has no token")));
+  options.is_strict = true;
+  EXPECT_THAT(Transform(tokens), Refused("line 1 has no token"));
+  options.nulls = {"gone"};
+  EXPECT_OK(Transform(tokens));
+}
+
 TEST_F(JsonLinesTest, AnEmptyListExcusesAPathUnlessOtherKeysStandThere) {
   Choose({"a.b.c"});
   ExpectRead("{\"a\":{\"x\":1}}\n{\"a\":{\"b\":[]}}\n{\"a\":null}\n");

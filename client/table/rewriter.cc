@@ -47,21 +47,13 @@ absl::Status Rewriter::Rewrite(std::string_view chunk, const Charset& charset,
   return status_;
 }
 
-bool Rewriter::IsNull(std::string_view value) const {
-  return std::ranges::any_of(options_.nulls, [&](const std::string& word) {
-    return word == value || word == absl::StripAsciiWhitespace(value);
-  });
-}
-
 void Rewriter::Add(Slot slot, RewrittenChunk& out) {
   if (out.fatal || !status_.ok()) return;
-  if (IsNull(slot.settings.tweak)) slot.settings.tweak = {};
-  if (IsNull(slot.settings.version)) slot.settings.version = {};
+  if (IsNull(options_, slot.settings.tweak)) slot.settings.tweak = {};
+  if (IsNull(options_, slot.settings.version)) slot.settings.version = {};
   if (slot.is_version) {
     const bool is_filled = slot.settings.version.empty() && options_.default_key_version != 0;
     if (!is_filled && options_.new_key_version == 0) return;
-  } else if (!slot.cell.value.empty() && IsNull(slot.cell.value)) {
-    return;
   }
   if (IsSent(slot)) slot.problem = CompleteCell(slot.settings, slot.cell);
   slots_.push_back(slot);
@@ -144,6 +136,10 @@ void Rewriter::Replace(const Slot& slot, const Outcome* outcome, RewrittenChunk&
     return;
   }
   Failure failure{slot.position, slot.cell.column, std::string(problem)};
+  if (outcome != nullptr && options_.kind == Kind::kCsv && !options_.dialect &&
+      absl::StrContains(slot.source, '\\')) {
+    failure.problem += "; give --dialect if a database wrote the file";
+  }
   if (options_.on_error == OnError::kStop) {
     out.fatal = std::move(failure);
     return;
@@ -193,7 +189,7 @@ std::string_view Rewriter::AppendResult(const Slot& slot, std::string_view resul
   const bool is_unsealed =
       options_.output_is_plaintext && options_.columns[slot.cell.column].traits.is_sealed;
   if (IsBlank(result) && !is_unsealed) return "the result would be taken for an empty cell";
-  if (!options_.output_is_plaintext && IsNull(result)) {
+  if (!options_.output_is_plaintext && IsNull(options_, result)) {
     return "the token equals a word of --null, so it would be taken for a null and never restored";
   }
   constexpr std::string_view kNotUtf8 = "the result is not valid UTF-8";

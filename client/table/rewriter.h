@@ -46,7 +46,6 @@ class Rewriter {
   absl::Status TransformMarked();
   // Appends what replaces `slot`. `outcome` is null if it was not sent.
   void Replace(const Slot& slot, const Outcome* outcome, RewrittenChunk& out) const;
-  bool IsNull(std::string_view value) const;
 
   // These return a problem, as in syntax.h.
   std::string_view CompleteCell(const Settings& settings, Cell& cell) const;

@@ -79,6 +79,11 @@ struct ParsedChunk {
   std::vector<document::JsonScanner::Reach> reaches;
   bool has_upper_hex = false;
 
+  // Assume notes what is taken on trust about the record at `end`.
+  void Assume(const char* what) {
+    if (!assumed) assumed = {end, kWholeRow, what};
+  }
+
   // Keep holds text that slots point to, and the chunk lacks.
   std::string_view Keep(std::string text) { return kept.emplace_back(std::move(text)); }
   std::deque<std::string> kept;
@@ -96,10 +101,8 @@ class Syntax {
   // Parse fills `out`, which starts empty.
   virtual void Parse(std::string_view chunk, ParsedChunk& out) const = 0;
 
-  // Spell appends what stands for `result` in the slot, such that spelling the
-  // slot's value there later restores its source, if its profile keeps spellings. It returns a
-  // problem. This, and the factories' checks of TokenTraits, are all that hold a result to its
-  // value's shape.
+  // Spell appends what stands for `result` in the slot, and returns a problem. If the profile
+  // keeps spellings, then spelling the slot's value there later restores its source.
   virtual std::string_view Spell(const ParsedChunk& parsed, const Slot& slot,
                                  std::string_view result, std::string& out) const = 0;
 
@@ -119,6 +122,13 @@ inline bool IsNullWord(std::string_view value) {
   static constexpr std::string_view kWords[] = {"NULL", "null", "None", "NaN", "nan",
                                                 "NA",   "N/A",  "n/a",  "#N/A"};
   return std::ranges::count(kWords, absl::StripAsciiWhitespace(value)) > 0;
+}
+
+// IsNull returns whether the user has named `value` as a null.
+inline bool IsNull(const Options& options, std::string_view value) {
+  return std::ranges::any_of(options.nulls, [&](const std::string& word) {
+    return word == value || word == absl::StripAsciiWhitespace(value);
+  });
 }
 
 // WithoutTextFormula returns the 007 of ="007", and any other text as it is.

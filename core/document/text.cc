@@ -20,19 +20,6 @@ size_t AsciiPrefix(std::string_view text) {
   return size;
 }
 
-size_t FindLineBreak(std::string_view text, size_t from) {
-  // In blocks, so that a file with only one of the two is not searched to its end.
-  constexpr size_t kBlock = 256;
-  for (; from < text.size(); from += kBlock) {
-    const std::string_view block = text.substr(from, kBlock);
-    const size_t line_feed = block.find('\n');
-    const size_t carriage_return = block.substr(0, line_feed).find('\r');
-    if (carriage_return != kNotFound) return from + carriage_return;
-    if (line_feed != kNotFound) return from + line_feed;
-  }
-  return kNotFound;
-}
-
 void AppendLowercase(std::string_view text, std::string& out) {
   while (!text.empty()) {
     const std::string_view rest = text;

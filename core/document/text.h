@@ -73,7 +73,12 @@ inline size_t FindControlOr(std::string_view text, size_t from, uint8_t a, uint8
 }
 
 // FindLineBreak returns the index of the first CR or LF at or after `from`.
-size_t FindLineBreak(std::string_view text, size_t from);
+inline size_t FindLineBreak(std::string_view text, size_t from) {
+  for (; (from = FindControlOr(text, from, '\r', '\n')) < text.size(); ++from) {
+    if (text[from] == '\r' || text[from] == '\n') return from;
+  }
+  return kNotFound;
+}
 
 // SkipLineBreak returns the index after the CR, LF or CRLF at `at`, if there is one.
 inline size_t SkipLineBreak(std::string_view text, size_t at) {
