@@ -54,7 +54,7 @@ std::optional<Bits> ParseIpv6(std::string_view text);
 // SpellIpv6 follows section 4 of RFC 5952 unless `zero_padded`.
 std::string SpellIpv6(Bits address, bool zero_padded);
 
-inline bool IsMappedIpv4(Bits address) { return address >> 32 == 0xFFFF; }
+inline bool IsMappedIpv4(Bits address) { return (address >> 32) == 0xFFFF; }
 inline std::string SpellMappedIpv4(Bits address) {
   return "::ffff:" + SpellIpv4(static_cast<uint32_t>(address), false);
 }
