@@ -81,7 +81,7 @@ bool QuotesAreData(const Sample& enclosed, bool has_header, std::string_view top
       const CsvField& field = row->fields[i];
       quoted += field.form == Form::kQuoted &&
                 enclosed.grammar.Find(field.text, 0, '\n') == field.text.size();
-      nulls += field.text == kDatabaseNull;
+      nulls += field.form == Form::kBare && (field.text == kDatabaseNull || field.text == "NULL");
     }
     if (quoted > 0 && quoted + nulls == rows.size()) return false;
   }

@@ -279,6 +279,7 @@ TEST_F(CsvTest, ReadsMysqlWithOrWithoutEnclosingQuotes) {
   EXPECT_THAT(ValuesOf("1\t\"a\"\n2\tb\\0\\Z\\\\\n"),
               ElementsAre("\"a\"", std::string("b\0\x1A\\", 4)));
   EXPECT_THAT(ValuesOf("1\t\"a\"\n2\t\\N\n3\t\"b\"\"\\\"\"\n"), ElementsAre("a", "b\"\""));
+  EXPECT_THAT(ValuesOf("1,\"a\"\n2,NULL\n"), ElementsAre("a", "NULL"));
   EXPECT_THAT(ValuesOf("1,\"a\n2,b\"\n"), ElementsAre("\"a", "b\""));
   Choose({"ssn"});
   EXPECT_THAT(ValuesOf("id,ssn\n1,\"2\"\n"), ElementsAre("2"));
