@@ -5,6 +5,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "core/testing/testing.h"
 
 namespace riffle::server {
@@ -67,6 +68,25 @@ TEST_F(ReloaderTest, RefusesAnotherSecretOrAMissingVersionEvenIfNoProfileUsesIt)
   EXPECT_FALSE(reloader.is_up_to_date());
   WriteKey("A");
   EXPECT_TRUE(Reloads() && reloader.is_up_to_date());
+}
+
+TEST_F(ReloaderTest, RefusesAnotherTypeForTheSameSecret) {
+  folder.Write("keyring", absl::StrReplaceAll(folder.Read("keyring"),
+                                              {{"name: spare,", "name: spare, type: raw-ff1,"}}));
+  EXPECT_TRUE(Reloader({.config = folder.Path("config")}).LoadFirst().ok());
+  EXPECT_FALSE(Reloads());
+}
+
+TEST_F(ReloaderTest, FilesThatChangeWhileTheyAreReadAreReadAgain) {
+  WriteConfig("{name: q, format: digits}");
+  const auto swap = [this] {
+    WriteConfig("{name: later, format: digits}");
+    return absl::OkStatus();
+  };
+  EXPECT_EQ(reloader.Reload(*current, /*is_forced=*/false, now, swap), nullptr);
+  EXPECT_EQ(reloader.failures(), 0);
+  ASSERT_TRUE(Reloads());
+  EXPECT_NE(current->FindProfile("later"), nullptr);
 }
 
 TEST_F(ReloaderTest, AProfileThatCameLaterCannotGoAndComeBackChanged) {

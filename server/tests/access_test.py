@@ -6,6 +6,7 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 from authority import Authority
+from cryptography import x509
 from harness import EVERYTHING, Client, bearer, methods, request, riffle, wait_until
 
 CARD, CARD_TOKEN = "4242 4242 4242 4242", "4242 4211 2540 4242"
@@ -71,6 +72,25 @@ def test_a_grant_covers_only_its_profiles(site):
     assert moved[0] == "PERMISSION_DENIED"
     # A bad token does not fall back on the listener's caller.
     assert Client(site.address, token="wrong").error("ListProfiles")[0] == "UNAUTHENTICATED"
+
+
+def test_a_grant_names_whole_profiles_for_each_operation(site):
+    cards = grant("tokenize", "reveal", profiles=["card"])
+    site.configure({"name": "card2", "format": "card"}, callers=[bearer("cards", cards)])
+    site.start()
+    client = Client(site.address, token="cards")
+    for method, fields in (("Tokenize", {}), ("Detokenize", {"reveal_last": 4})):
+        assert client.values(method, [CARD], profile="card", **fields)
+        for other in ("card2", "digits"):
+            assert client.error(method, [CARD], profile=other, **fields)[0] == "PERMISSION_DENIED"
+
+
+def test_a_token_counts_only_under_the_bearer_scheme(site):
+    site.configure(callers=[bearer("app", EVERYTHING)])
+    client = site.start().client
+    for header, code in (("BEARER app", "OK"), ("Digest app", "UNAUTHENTICATED")):
+        client.metadata = [("authorization", header)]
+        assert code_of(client, "Tokenize") == code
 
 
 def test_retokenize_alone_cannot_move_a_token_to_where_more_shows(site):
@@ -146,6 +166,8 @@ def test_mutual_tls_knows_callers_by_uri_or_dns_name(site):
     assert codes("mesh", authority.issue("jobs.test")) == ("PERMISSION_DENIED", "OK")
     assert codes("mesh", authority.issue("stranger.test"))[0] == "UNAUTHENTICATED"
     assert codes("mesh", authority.issue("jobs.test", "spiffe://test/web"))[0] == "UNAUTHENTICATED"
+    posing = authority.issue(x509.DNSName("spiffe://test/web"))
+    assert codes("mesh", posing)[0] == "UNAUTHENTICATED"
     assert codes("mesh", Authority().issue("jobs.test"))[1] == "UNAVAILABLE"
     assert codes("mesh", token="script")[0] == "UNAVAILABLE"
     assert codes("edge", token="script") == ("OK", "PERMISSION_DENIED")
@@ -208,6 +230,8 @@ def test_what_no_wait_would_let_past_a_quota_says_so(site):
     for code, message in (
         client.error("Tokenize", ["1"] * 1001, profile="digits"),
         client.error("Generate", bytes={}, count=1001),
+        client.error("Tokenize", profile="digits", items=[{"value": "1", "tweak": "t" * 1000}]),
+        client.error("Retokenize", ["1"], profile="digits", to_tweak="t" * 1001),
         # Each half of this fits.
         client.error("Tokenize", ["1"] * 600, profile="digits", all_versions=True),
     ):
@@ -304,6 +328,20 @@ def test_the_audit_log_says_who_did_what_and_what_was_refused(site):
     stranger = json.loads(path.read_text())
     assert (stranger["method"], stranger["status"]) == ("GetCacheStats", "UNAUTHENTICATED")
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
+
+
+def test_a_denied_name_is_audited_only_if_it_exists(site):
+    cards = grant("tokenize", "encrypt", profiles=["card"], keys=["other"])
+    site.key("add", "--key", "other")
+    site.configure(audit_log="audit.jsonl", callers=[bearer("shop", cards)])
+    server = site.start()
+    client = Client(site.address, token="shop")
+    # As when a caller puts a value in the wrong field.
+    client.error("Tokenize", ["1"], profile=CARD)
+    client.error("Encrypt", [1], domain=10, key=CARD)
+    assert [line["uses"] for line in audit_lines(site, server)] == [
+        [{"operation": operation, "denied": True}] for operation in ("tokenize", "encrypt")
+    ]
 
 
 def test_calls_are_refused_rather_than_left_out_of_the_audit_log(site):

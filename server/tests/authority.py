@@ -11,6 +11,12 @@ from cryptography.hazmat.primitives.asymmetric import ec
 PEM = serialization.Encoding.PEM
 
 
+def typed(name):
+    if not isinstance(name, str):
+        return name
+    return x509.UniformResourceIdentifier(name) if "://" in name else x509.DNSName(name)
+
+
 class Authority:
     def __init__(self):
         self._key = ec.generate_private_key(ec.SECP256R1())
@@ -34,10 +40,7 @@ class Authority:
     def issue(self, *names, key=None, until=None):
         """Returns a certificate for the names and 127.0.0.1, and its key."""
         key = key or ec.generate_private_key(ec.SECP256R1())
-        alternatives = [x509.IPAddress(ipaddress.ip_address("127.0.0.1"))] + [
-            x509.UniformResourceIdentifier(name) if "://" in name else x509.DNSName(name)
-            for name in names
-        ]
+        alternatives = [x509.IPAddress(ipaddress.ip_address("127.0.0.1")), *map(typed, names)]
         subject = x509.Name.from_rfc4514_string("CN=leaf")
         certificate = self._sign(subject, key, x509.SubjectAlternativeName(alternatives), until)
         encoding = (PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())

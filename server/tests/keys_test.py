@@ -229,6 +229,41 @@ def test_keys_profiles_and_certificates_follow_repeated_volume_swaps(site):
         assert tokenize(connect(authority)) == CARD_TOKEN
 
 
+def test_a_new_client_authority_alone_is_noticed(site):
+    old, new = Authority(), Authority()
+    tls = {"certificate": "tls.crt", "private_key": "tls.key", "client_ca": "ca.crt"}
+    for name, text in zip(tls.values(), [*old.issue(), old.pem], strict=True):
+        (site.folder / name).write_text(text)
+    site.configure(listeners=[{"name": "local", "address": "127.0.0.1:0", "tls": tls}])
+    server = site.start()
+    with server.reloading():
+        replace(site.folder / "ca.crt", new.pem)
+    assert tokenize(Client(server.address(), old.credentials(new.issue()))) == CARD_TOKEN
+    retired = Client(server.address(), old.credentials(old.issue()))
+    assert retired.error("ListProfiles")[0] == "UNAVAILABLE"
+
+
+def test_other_versions_are_held_to_the_pins_too(site):
+    site.key("rotate")
+    client = site.start().client
+    first, second = client.call("Tokenize", [CARD], profile="card", all_versions=True).profiles
+    options = {"profile": "card", "all_versions": True}
+    pins = [first.fingerprint, second.fingerprint]
+    assert tokenize(client, all_versions=True, expected_fingerprints=pins) == CARD_TOKEN
+    refusal = client.error("Tokenize", [CARD], expected_fingerprints=pins[:1], **options)
+    assert refusal[0] == "FAILED_PRECONDITION"
+
+
+def test_a_keys_state_holds_for_integers_too(site):
+    site.key("rotate")
+    site.key("set-state", "--key-version", 1, "decrypt-only")
+    site.key("set-state", "--key-version", 2, "disabled")
+    client = site.start().client
+    assert "decrypt-only" in client.error("Encrypt", [1], domain=10)[1]
+    assert len(client.values("Decrypt", [1], domain=10)) == 1
+    assert "disabled" in client.error("Decrypt", [1], domain=10, key_version=2)[1]
+
+
 def test_a_disabled_version_loses_its_caches(site):
     server = site.start()
     server.client.values("Encrypt", list(range(100)), domain=10**7)

@@ -3,6 +3,7 @@ import queue
 import re
 import signal
 import socket
+import subprocess
 import time
 from pathlib import Path
 
@@ -42,6 +43,16 @@ def test_sigterm_lets_work_finish_and_ends_endless_streams(site):
     requests.put(None)
     assert not list(replies)
     assert server.wait() == 0
+
+
+def test_calls_go_on_through_the_shutdown_delay_while_health_says_no(site):
+    site.configure(shutdown={"delay_seconds": 600})
+    server = site.start()
+    server.process.send_signal(signal.SIGTERM)
+    wait_until(lambda: not server.client.is_serving())
+    with pytest.raises(subprocess.TimeoutExpired):
+        server.process.wait(0.5)
+    assert Client(site.address).values("Tokenize", ["7"], profile="digits") == ["1"]
 
 
 def test_an_idle_token_stream_does_not_hold_up_a_shutdown(site):
