@@ -22,6 +22,9 @@ using Likeness = HeaderWatch::Likeness;
 constexpr std::string_view kFooter =
     "the row is psql's count of rows; export with `\\pset footer off`";
 
+// PostgreSQL stops reading at a line of this alone.
+constexpr std::string_view kEndOfCopy = "\\.";
+
 constexpr std::string_view kNeedsQuotes = "the result would need quotes, and the cell has none";
 
 bool StartsFormula(std::string_view text) {
@@ -87,6 +90,13 @@ class CsvSyntax : public Syntax {
         HeaderKey(result) == layout_.header_keys[layout_.chosen[slot.cell.column]]) {
       return "the result would make its row read as the header";
     }
+    // A sealed token has no backslash left by which to tell the dialect on the way back.
+    if (traits.is_sealed && !options_.dialect && grammar_.delimiter == '\t') {
+      const std::string_view plain = is_unsealed ? result : slot.cell.value;
+      if (plain.starts_with('"') || plain.find_first_of("\\\t\r\n") != kNotFound) {
+        return "each dialect spells this sealed value in its own way; give --dialect";
+      }
+    }
     if (!traits.KeepsSpelling()) return SpellAfresh(slot, result, out);
     const size_t start = out.size();
     const Form form = slot.is_quoted ? Form::kQuoted : Form::kBare;
@@ -146,7 +156,8 @@ class CsvSyntax : public Syntax {
     } else if (grammar_.dialect == Dialect::kMysql) {
       // MySQL's files do not say whether quotes enclose cells, or whether rows end in CRLF.
       out += absl::StrReplaceAll(bare, {{"\"", "\\\""}, {"\r", "\\r"}});
-    } else if (!NeedsQuotes(bare) && !(slot.is_in_text_formula && quoted != bare)) {
+    } else if (!NeedsQuotes(bare) && bare != kEndOfCopy &&
+               !(slot.is_in_text_formula && quoted != bare)) {
       out += bare;
     } else if (grammar_.has_quotes && !slot.is_in_text_formula) {
       absl::StrAppend(&out, "\"", quoted, "\"");

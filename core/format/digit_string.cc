@@ -157,9 +157,9 @@ std::string MaskDigits(std::string_view text, size_t begin, size_t end) {
   return masked;
 }
 
-std::string MaskAllButLastFour(std::string_view text) {
+std::string MaskAllButLastFour(std::string_view text, size_t kept_first) {
   const size_t digits = std::ranges::count(Masked(text), '0');
-  return MaskDigits(text, digits - LastFour(digits), digits);
+  return MaskDigits(text, digits - LastFour(digits - kept_first), digits);
 }
 
 void AppendDigits(std::span<const uint8_t> digits, std::string& out) {

@@ -70,8 +70,9 @@ std::string MaskDigits(std::string_view text, size_t begin, size_t end);
 // more than half.
 inline size_t LastFour(size_t length) { return std::min<size_t>(4, length / 2); }
 
-// MaskAllButLastFour applies that to the digits of `text`.
-std::string MaskAllButLastFour(std::string_view text);
+// MaskAllButLastFour applies that to the digits of `text`, less the `kept_first` that its
+// token shows.
+std::string MaskAllButLastFour(std::string_view text, size_t kept_first = 0);
 
 // AppendDigits appends `digits` to `out` as text.
 void AppendDigits(std::span<const uint8_t> digits, std::string& out);

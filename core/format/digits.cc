@@ -70,7 +70,7 @@ std::string DigitsFormat::Join(Direction /*direction*/, std::string_view value,
 }
 
 std::optional<std::string> DigitsFormat::Mask(std::string_view value) const {
-  return MaskAllButLastFour(value);
+  return MaskAllButLastFour(value, ends_.first);
 }
 
 absl::StatusOr<Domain> DigitsFormat::NamedDomain(std::string_view name) const {

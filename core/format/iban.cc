@@ -102,7 +102,8 @@ class IbanFormat final : public Format {
   std::optional<std::string> Mask(std::string_view value) const override {
     Letters letters;
     ReadLetters(value, value, kSeparators, letters);
-    return MaskLetters(value, KeptEnds{2, 4}.Hidden(std::span(letters)));
+    const size_t shown = LastFour(Account(letters).size() - ends_.first);
+    return MaskLetters(value, KeptEnds{2, shown}.Hidden(std::span(letters)));
   }
 
   MaybeError Split(Direction /*direction*/, std::string_view value, Ranked& out) const override {

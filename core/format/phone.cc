@@ -176,7 +176,7 @@ class PhoneFormat final : public Format {
     Number number;
     Parse(value, number);
     // A local number has seven digits, and is known by its last four too.
-    const size_t shown = LastFour(number.National().size() + 1);
+    const size_t shown = LastFour(number.National().size() - ends_.first + 1);
     std::string masked = MaskDigits(value, number.end - shown, number.end);
     // What comes before the national number shows in the token.
     const std::string prefix = MaskDigits(value, 0, number.begin);

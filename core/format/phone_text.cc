@@ -53,15 +53,20 @@ MaybeError AddCountryCode(const DialingPlan& home, std::string& digits) {
                         "the number may or may not start with the country code of the profile's "
                         "region, so write it with a plus sign or with its trunk prefix"};
     }
+    if (rest.size() < home.shortest || rest.size() > home.longest) {
+      return ValueError{Reason::kWrongLength,
+                        "no whole number of the profile's region is of this length, so write it "
+                        "with a plus sign and its country code, or use a profile with no region"};
+    }
     digits.insert(0, home.code);
   }
   return std::nullopt;
 }
 
-// As in +44 (0)20. Where there is no trunk prefix, a zero is part of the number.
+// As in +44 (0)20. Where the trunk prefix is not 0, a zero is part of the number.
 void DropTrunkZeros(std::string& digits) {
   const auto has_trunk = [&](const DialingPlan& plan) {
-    return !plan.trunk.empty() && digits.starts_with(plan.code);
+    return plan.trunk == "0" && digits.starts_with(plan.code);
   };
   const DialingPlan* plan = std::ranges::find_if(kDialingPlans, has_trunk);
   if (plan == std::end(kDialingPlans)) return;
@@ -124,7 +129,8 @@ MaybeError NormalizePhone(std::string_view value, const DialingPlan* home, std::
   if (MaybeError error = text.Read(value)) return error;
   std::string digits;
   AppendDigits(std::span(text.digits).first(text.end), digits);
-  const bool has_code = text.has_plus || home != nullptr || digits.starts_with("00");
+  const bool has_exit_code = digits.starts_with("00") && !digits.starts_with("000");
+  const bool has_code = text.has_plus || home != nullptr || has_exit_code;
   if (has_code && !text.has_plus) {
     if (home == nullptr) {
       digits.erase(0, 2);

@@ -143,7 +143,8 @@ Timestamp Reread(std::string_view value) {
   return timestamp;
 }
 
-// A whole minute stays one, so that 04:05 and 04:05:00 get the same time.
+// A whole minute stays one, so that 04:05 and 04:05:00 get the same time. Midnight stays
+// midnight, which is what a database makes of a date that stands alone.
 class Clock final : public Ranking {
  public:
   MaybeError Split(Direction /*direction*/, std::string_view value, Ranked& out) const override {
@@ -151,12 +152,12 @@ class Clock final : public Ranking {
     if (MaybeError error = Reader(value).Read(time)) return error;
     const uint64_t minute = 60 * time.hour.number + time.minute.number;
     const std::string day = IsoDate(*DayOf(time.Date()));
-    if (time.hour.digits == 0) {
-      out.domain.n = 1;
-    } else if (time.second.number == 0) {
-      out = {{"minute:" + day, kMinutes}, minute};
-    } else {
+    if (time.second.number != 0) {
       out = {{"second:" + day, 59 * kMinutes}, 59 * minute + time.second.number - 1};
+    } else if (minute != 0) {
+      out = {{"minute:" + day, kMinutes - 1}, minute - 1};
+    } else {
+      out.domain.n = 1;
     }
     return std::nullopt;
   }
@@ -169,6 +170,8 @@ class Clock final : public Ranking {
     if (time.second.number != 0) {
       time.second.Write(minute % 59 + 1, text);
       minute /= 59;
+    } else if (time.hour.number != 0 || time.minute.number != 0) {
+      ++minute;
     }
     time.hour.Write(minute / 60, text);
     time.minute.Write(minute % 60, text);
@@ -213,10 +216,11 @@ class TimestampFormat final : public Format {
 
   FormatDescription Describe() const override {
     FormatDescription description = days_.Describe();
-    description.in_the_clear = absl::StrCat(
-        days_.keep_year() ? "The year, the" : "The", " separators, the zone and ",
-        keep_time_ ? "the time of day" : "any zeros at the end of the seconds or their fraction",
-        " stay in the clear.");
+    description.in_the_clear =
+        absl::StrCat(days_.keep_year() ? "The year, the" : "The", " separators, the zone",
+                     keep_time_ ? " and the time of day"
+                                : ", midnight, a whole minute and a fraction's last zeros",
+                     " stay in the clear.");
     if (ShiftDays() > 0) {
       absl::StrAppend(&description.in_the_clear, " So do the date to within ", ShiftDays(),
                       " days, and the order and intervals of one tweak's dates.");

@@ -120,9 +120,9 @@ class Converter {
       return FillMessage(node, field->is_repeated() ? *fields.AddMessage(&message, field)
                                                     : *fields.MutableMessage(&message, field));
     }
-    const std::string_view expected = node.IsScalar()
-                                          ? SetScalar(node.Scalar(), field, &message)
-                                          : "one value; quote text that starts with [ or {";
+    const std::string_view expected =
+        node.IsScalar() ? SetScalar(node.Scalar(), field, &message)
+                        : "one value; quote NULL, ~ and text that starts with [ or {";
     if (expected.empty()) return absl::OkStatus();
     return ErrorAt(node.Mark(), absl::StrCat(field->name(), " must be ", expected));
   }

@@ -190,6 +190,20 @@ def test_a_sealed_value_that_a_cell_cannot_hold_is_refused(shared, cell, dialect
     assert "need quotes" in riffle("detokenize", *choice, "--csv", "-", stdin=text, status=1)[1]
 
 
+def test_a_sealed_value_among_tabs_is_not_spelled_in_a_guessed_dialect(shared):
+    choice = ["--server", shared.address, "--column", "note=sealed", "--csv", "-"]
+    text = "id\tnote\n1\tplain\n2\tC:\\\\new\n"
+    tokens = riffle("tokenize", *choice, "--dialect", "postgres", stdin=text)[0]
+    assert riffle("detokenize", *choice, "--dialect", "postgres", stdin=tokens)[0] == text
+    for command, given in (("tokenize", text), ("detokenize", tokens)):
+        assert "--dialect" in riffle(command, *choice, stdin=given, status=1)[1]
+
+
+def test_a_restored_value_is_not_postgresqls_end_of_data(shared):
+    token = shared.server.client.values("Tokenize", ["\\."], profile="sealed")[0]
+    assert through_file(shared, "detokenize", "--csv", f"note\n{token}\n") == 'note\n"\\."\n'
+
+
 def test_escapes_need_not_survive_sealing_or_normalizing(site):
     site.configure(
         {"name": "us", "format": "phone", "normalize": True, "region": "US", "warm": ["none"]}
