@@ -17,11 +17,14 @@ from tools.clang_tidy import bazel
 LIBRARIES = {
     "benchmark/": "@deps//:benchmark",
     "curl/": "@deps//:curl",
+    "gmock/": "@deps//:gtest",
     "google/protobuf/": "@deps//:protobuf",
-    "grpc/support/": "@deps//:grpc++",
+    "grpc/": "@deps//:grpc++",
     "grpcpp/": "@deps//:grpc++",
+    "gtest/": "@deps//:gtest",
     "openssl/": "@deps//:crypto",
     "prometheus/": "@deps//:prometheus",
+    "unicode/": "@deps//:icu",
     "yaml-cpp/": "@deps//:yaml",
 }
 
@@ -84,7 +87,8 @@ def find_faults(
                 libraries = [dep for start, dep in LIBRARIES.items() if header.startswith(start)]
                 if header in target.files or not (libraries or header in owners):
                     continue
-                wanted = libraries or owners[header]
+                # The code generated from gRPC's own protos is ours, though it lies under grpc/.
+                wanted = owners.get(header, libraries)
                 if not wanted:
                     yield label, name, f"{header} is private to another target"
                 elif deps.isdisjoint(wanted):

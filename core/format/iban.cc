@@ -10,6 +10,7 @@
 #include "core/base/status_macros.h"
 #include "core/format/characters.h"
 #include "core/format/compact_form.h"
+#include "core/format/digit_string.h"
 #include "core/format/factories.h"
 #include "core/format/iban_accounts.h"
 #include "core/format/letters.h"

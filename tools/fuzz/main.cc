@@ -29,6 +29,7 @@ constexpr Target kTargets[] = {
     {"formats", FuzzFormats},
     {"json_lines", FuzzJsonLines},
     {"keyring", FuzzKeyring},
+    {"lock", FuzzLock},
     {"regex", FuzzRegex},
     {"sealed", FuzzSealed},
 };

@@ -30,6 +30,7 @@ void FuzzJsonLines(std::string_view input);
 // A file.
 void FuzzKeyring(std::string_view input);
 void FuzzConfig(std::string_view input);
+void FuzzLock(std::string_view input);
 
 // Damage to a real increment: a byte that chooses one, a signed byte that changes
 // its length, then edits, each a 16-bit offset and a byte to XOR there.

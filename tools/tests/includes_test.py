@@ -35,6 +35,8 @@ def test_allows(line, dep):
         ("#include <low/low.h>", "//middle", "low/low.h needs //low in deps"),
         ('#include "low/private.h"', "//low", "low/private.h is private to another target"),
         ("#include <grpcpp/grpcpp.h>", "//low", "grpcpp/grpcpp.h needs @deps//:grpc++ in deps"),
+        ("#include <grpc/slice.h>", "//low", "grpc/slice.h needs @deps//:grpc++ in deps"),
+        ("#include <gtest/gtest.h>", "//low", "gtest/gtest.h needs @deps//:gtest in deps"),
     ],
 )
 def test_refuses(line, dep, message):

@@ -8,19 +8,26 @@ from pathlib import Path
 
 import pytest
 import surface
+import yaml
 from authority import Authority
 from harness import new_site, riffle
+from transit import vault_settings
 
 HERE = Path(__file__).parent
 ANSWERS = json.loads((HERE / "answers.json").read_text())
 
 
-def start(site, config):
-    """Starts this build on a copy of the release's folder."""
+def copy_folder(site):
     shutil.rmtree(site.folder)
     shutil.copytree(HERE / "site", site.folder)
     site.folder.chmod(0o700)
-    site.keyring_path.chmod(0o600)
+    for keyring in ("keyring.yaml", "wrapped.yaml"):
+        (site.folder / keyring).chmod(0o600)
+
+
+def start(site, config):
+    """Starts this build on a copy of the release's folder."""
+    copy_folder(site)
     authority = Authority()
     files = zip(["tls.crt", "tls.key", "ca.crt"], [*authority.issue(), authority.pem], strict=True)
     for name, text in files:
@@ -68,6 +75,25 @@ def test_the_configuration_from_its_init_serves_the_same_tokens(site):
     for profile in profiles:
         answer = answers[f"tokenize --profile {profile}"]
         assert client.values("Tokenize", answer["input"], profile=profile) == answer["output"]
+
+
+def test_its_wrapped_keyring_opens(site):
+    copy_folder(site)
+    answer = next(answer for answer in ANSWERS if answer["command"] == "tokenize --profile card")
+    site.config = yaml.safe_load(site.config_path.read_text())
+    with vault_settings(site.folder) as vault:
+        site.configure(keyring="wrapped.yaml", vault=vault)
+        client = site.start().client
+    assert client.values("Tokenize", answer["input"], profile="card") == answer["output"]
+
+
+@pytest.mark.parametrize(("kind", "flag"), [("csv", "--column"), ("jsonl", "--field")])
+def test_its_files_get_the_same_bytes_and_restore(released, kind, flag):
+    plain, tokens = ((HERE / f"files/{name}.{kind}").read_bytes() for name in ("plain", "tokens"))
+    flags = ["--server", released.address, f"--{kind}", "-"]
+    flags += [f"{flag}={choice}" for choice in ("name=text", "card=card", "born=date")]
+    assert riffle("tokenize", *flags, stdin=plain)[0].encode() == tokens
+    assert riffle("detokenize", *flags, stdin=tokens)[0].encode() == plain
 
 
 def test_its_flags_remain():

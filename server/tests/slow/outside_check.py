@@ -10,11 +10,14 @@ EXAMPLE = ROOT / "examples/bazel"
 MANUAL = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
 
 
-def test_the_example_uses_every_label_and_header_that_the_manual_offers():
+def test_the_example_uses_every_label_and_header_that_a_manual_has_offered():
     offers = "".join(re.findall(r"^\[Depend on\].*", MANUAL, re.MULTILINE))
     labels = set(re.findall(r"`(//[\w/:]+)`", offers))
     headers = set(re.findall(r'#include "(.+)"', MANUAL))
     assert labels and headers
+    released = (ROOT / "server/tests/release/libraries.txt").read_text().split()
+    labels |= {name for name in released if name.startswith("//")}
+    headers |= {name for name in released if name.endswith(".h")}
     assert labels <= set(re.findall(r'"@riffle(.+)"', (EXAMPLE / "BUILD.bazel").read_text()))
     assert headers <= set(re.findall(r'#include "(.+)"', (EXAMPLE / "tour.cc").read_text()))
 

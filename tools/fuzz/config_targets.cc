@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "core/keys/keyring_file.h"
 #include "riffle/v1/config.pb.h"
+#include "server/config/lock_format.h"
 #include "server/config/yaml_to_proto.h"
 #include "tools/fuzz/targets.h"
 
@@ -40,6 +41,11 @@ void FuzzConfig(std::string_view input) {
   v1::Config config;
   const absl::Status status = server::ParseYaml(std::string(input), config);
   if (!status.ok()) CheckRefusal(status);
+}
+
+void FuzzLock(std::string_view input) {
+  const absl::StatusOr<server::LockEntries> entries = server::ParseLock(input);
+  if (entries.ok()) CHECK(server::ParseLock(server::FormatLock(*entries)) == entries);
 }
 
 }  // namespace riffle::fuzz
