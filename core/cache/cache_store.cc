@@ -48,7 +48,8 @@ void CacheStore::ChargeScans(const CacheName& name, size_t values, double scan_n
   counts_.misses += values;
 }
 
-absl::StatusOr<CacheStore::Lease> CacheStore::Admit(const CacheSpec& spec, CancelCheck cancel) {
+absl::StatusOr<CacheStore::Lease> CacheStore::Admit(const CacheSpec& spec, CancelCheck cancel,
+                                                    Waiter waiter) {
   RIFFLE_ASSIGN_OR_RETURN(const FastPrp uncached, spec.Uncached());
   const Ladder ladder = Ladder::For(spec.n);
   const CacheName name = spec.Name();
@@ -67,9 +68,12 @@ absl::StatusOr<CacheStore::Lease> CacheStore::Admit(const CacheSpec& spec, Cance
     entry = entries_.try_emplace(name, fresh).first->second;
     if (entry->cache->rungs() > 0) return entry->cache;
     if (!entry->is_busy) break;
-    build_ended_.wait_for(lock, kCancelPollInterval);
-    // The check may wait for another thread.
+    // The waiter and the check may each wait for another thread.
     lock.unlock();
+    waiter([&] {
+      std::unique_lock waiting(mutex_);
+      build_ended_.wait_for(waiting, kCancelPollInterval, [&] { return !entry->is_busy; });
+    });
     RIFFLE_RETURN_IF_ERROR(cancel());
     lock.lock();
   }

@@ -22,6 +22,7 @@
 #include "core/cache/memory_account.h"
 #include "core/cache/planner.h"
 #include "core/cache/sized_cache.h"
+#include "core/cache/waiter.h"
 
 namespace riffle {
 
@@ -83,7 +84,8 @@ class CacheStore {
   // returns null if there is no room: it displaces only caches that no second
   // call has used. Any error from `cancel` stops a wait. Only Cancelled stops a
   // build: a call whose deadline has passed will be made again.
-  absl::StatusOr<Lease> Admit(const CacheSpec& spec, CancelCheck cancel = NeverCancel);
+  absl::StatusOr<Lease> Admit(const CacheSpec& spec, CancelCheck cancel = NeverCancel,
+                              Waiter waiter = WaitInPlace);
 
   // Warm admits `specs`, and from then on keeps their first rungs however idle
   // they are. It replaces the last call's list. It fails if one finds no room.

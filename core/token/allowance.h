@@ -6,6 +6,7 @@
 
 #include "absl/status/status.h"
 #include "core/base/cancellation.h"
+#include "core/cache/waiter.h"
 
 namespace riffle {
 
@@ -25,8 +26,8 @@ class Allowance {
 
   // `cancel` must outlive the allowance. `quick_ns` is how much work counts as quick.
   explicit Allowance(Effort effort = Effort::kCold, CancelCheck cancel = NeverCancel,
-                     double quick_ns = kQuickNs)
-      : effort_(effort), cancel_(cancel), quick_ns_(quick_ns) {}
+                     double quick_ns = kQuickNs, Waiter waiter = WaitInPlace)
+      : effort_(effort), cancel_(cancel), quick_ns_(quick_ns), waiter_(waiter) {}
 
   // Spend announces `count` steps of about `each_ns`. It fails if they need more
   // effort, which sets needed(), or if the work was cancelled.
@@ -41,21 +42,24 @@ class Allowance {
     }
     spent_ns_ = total;
     if (total < next_poll_ns_) return absl::OkStatus();
-    next_poll_ns_ = total + kQuickNs;
+    next_poll_ns_ = total + kPollNs;
     return cancel_();
   }
 
   std::optional<Effort> needed() const { return needed_; }
   // For use inside a long step.
   CancelCheck cancel() const { return cancel_; }
+  Waiter waiter() const { return waiter_; }
 
  private:
+  static constexpr double kPollNs = 100e3;
   static constexpr double kColdStepNs = 400e3;
   static constexpr double kBulkNs = 1e9;
 
   Effort effort_;
   CancelCheck cancel_;
   double quick_ns_;
+  Waiter waiter_;
   double spent_ns_ = 0;
   double next_poll_ns_ = kQuickNs;
   std::optional<Effort> needed_;

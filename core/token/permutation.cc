@@ -169,7 +169,8 @@ absl::Status Permuter::ApplyWithCache(const Permutation& permutation, std::span<
         caches_->DeservesCache(name, n, left * ValueCostNs(n, 0, constant_time))) {
       RIFFLE_RETURN_IF_ERROR(allowance.Spend(FirstBuildNs(n)));
       // The call that brings a cache in is not traffic: it may be a one-off.
-      RIFFLE_ASSIGN_OR_RETURN(lease, caches_->Admit(permutation.ToCacheSpec(), allowance.cancel()));
+      RIFFLE_ASSIGN_OR_RETURN(
+          lease, caches_->Admit(permutation.ToCacheSpec(), allowance.cancel(), allowance.waiter()));
     }
     progress.is_counted |= lease != nullptr;
     const auto apply_slice = [&](const FastPrp& prp) {

@@ -79,7 +79,7 @@ void Exchange::Run() {
     WorkerPool::GiveWay();
     return transport_.CheckWanted();
   };
-  Allowance allowance(effort_, check_wanted, InlineNs());
+  Allowance allowance(effort_, check_wanted, InlineNs(), WorkerPool::StandAside);
   const Phase phase = pipeline_.phase();
   absl::Status status = effort_ == Effort::kQuick ? absl::OkStatus() : check_wanted();
   if (status.ok()) status = Work(allowance);

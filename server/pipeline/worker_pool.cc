@@ -9,6 +9,20 @@ namespace {
 // Beyond two for each slot. They hold paused tasks.
 constexpr size_t kSpareThreads = 8;
 
+// Linux can leave a thread that has just woken behind a busy one until the next tick, which
+// is many times a small call. A busy neighbour takes far more than such a thread would, so
+// the caller first runs for three times as long as it last waited.
+void OfferCore() {
+  using Clock = std::chrono::steady_clock;
+  constexpr Clock::duration kShortestRun = std::chrono::microseconds(50);
+  thread_local Clock::time_point next_offer;
+  const Clock::time_point before = Clock::now();
+  if (before < next_offer) return;
+  std::this_thread::yield();
+  const Clock::time_point after = Clock::now();
+  next_offer = after + std::max(kShortestRun, 3 * (after - before));
+}
+
 }  // namespace
 
 thread_local WorkerPool::Worker* WorkerPool::current_ = nullptr;
@@ -95,7 +109,9 @@ void WorkerPool::Work(Worker& worker) {
 }
 
 void WorkerPool::GiveWay() {
-  if (current_ != nullptr) current_->pool.Pause(*current_);
+  if (current_ == nullptr) return;
+  current_->pool.Pause(*current_);
+  OfferCore();
 }
 
 void WorkerPool::Pause(Worker& worker) {
@@ -108,8 +124,28 @@ void WorkerPool::Pause(Worker& worker) {
                    : next->used + kSlice > own.used) {
     return;
   }
-  own.paused.push_back({tickets_++, std::exchange(worker.running, nullptr), &worker});
   ++free_slots_;
+  Rejoin(worker, std::exchange(worker.running, nullptr));
+}
+
+void WorkerPool::StandAside(absl::FunctionRef<void()> wait) {
+  current_ == nullptr ? wait() : current_->pool.WaitWithoutSlot(*current_, wait);
+}
+
+void WorkerPool::WaitWithoutSlot(Worker& worker, absl::FunctionRef<void()> wait) {
+  const MutexLock lock(mutex_);
+  Charge(worker);
+  Task* const task = std::exchange(worker.running, nullptr);
+  ++free_slots_;
+  FillSlots();
+  mutex_.unlock();
+  wait();
+  mutex_.lock();
+  Rejoin(worker, task);
+}
+
+void WorkerPool::Rejoin(Worker& worker, Task* task) {
+  worker.lane->paused.push_back({tickets_++, task, &worker});
   FillSlots();
   while (worker.running == nullptr) worker.wake.wait(mutex_);
 }

@@ -13,6 +13,7 @@
 #include <thread>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "core/base/mutex.h"
 #include "server/pipeline/clock.h"
 
@@ -51,6 +52,8 @@ class WorkerPool {
 
   // GiveWay does nothing outside a pool's thread. No lock may be held across it.
   static void GiveWay();
+  // StandAside calls `wait`, and meanwhile lets another task have the caller's slot.
+  static void StandAside(absl::FunctionRef<void()> wait);
 
  private:
   struct Worker;
@@ -79,6 +82,8 @@ class WorkerPool {
 
   void Work(Worker& worker);
   void Pause(Worker& worker);
+  void WaitWithoutSlot(Worker& worker, absl::FunctionRef<void()> wait);
+  void Rejoin(Worker& worker, Task* task) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Charge(Worker& worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Task* TakeExcess(Lane& submitter) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void RetireIfEmpty(Lane& lane) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);

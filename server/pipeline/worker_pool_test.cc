@@ -15,7 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // One slot, and a clock that only the tasks move. Each millisecond of work leaves its
-// task's letter in the trace.
+// task's letter in the trace. Task W first waits for task B to end.
 class WorkerPoolTest : public testing::Test {
  protected:
   struct FakeTask final : WorkerPool::Task {
@@ -26,12 +26,14 @@ class WorkerPoolTest : public testing::Test {
     void Drop() override { test.dropped += letter; }
     void Run() override {
       test.gate_.wait();
+      if (letter == 'W') WorkerPool::StandAside([this] { test.built_.wait(); });
       for (int i = 0; i < steps; ++i) {
         test.trace_ += letter;
         test.now_ = test.now_.load() + 1ms;
         if (test.trace_.size() == test.arrival_time) test.arrival();
         WorkerPool::GiveWay();
       }
+      if (letter == 'B') test.built_.count_down();
     }
 
     WorkerPoolTest& test;
@@ -55,6 +57,7 @@ class WorkerPoolTest : public testing::Test {
  private:
   std::atomic<std::chrono::nanoseconds> now_{1h};
   std::latch gate_{1};
+  std::latch built_{1};
   std::string trace_;
   std::deque<FakeTask> tasks_;
   std::optional<WorkerPool> pool_{std::in_place, 1, 20, [this] { return Time(now_.load()); },
@@ -82,6 +85,12 @@ TEST_F(WorkerPoolTest, AQuietCallerGoesAtOnceButHasSavedUpLittle) {
   const std::string trace = Finish();
   EXPECT_EQ(trace.find('q'), 500);
   EXPECT_LE(trace.find('h', 500), 520);
+}
+
+TEST_F(WorkerPoolTest, ATaskThatWaitsForAnotherLendsItItsSlot) {
+  Submit("a", 'W', 2);
+  Submit("a", 'B', 12);
+  EXPECT_EQ(Finish(), "BBBBBBBBBBBBWW");
 }
 
 TEST_F(WorkerPoolTest, AFullQueueDropsFromTheCallerThatFilledIt) {
