@@ -21,7 +21,8 @@ struct LockFlags {
 
 absl::Status RunCheck(const LockFlags& flags) {
   RIFFLE_ASSIGN_OR_RETURN(const v1::Config config, server::ReadConfig(flags.config, flags.keyring));
-  RIFFLE_ASSIGN_OR_RETURN(const server::Snapshot::Pointer snapshot, server::LoadSnapshot(flags.config, config));
+  RIFFLE_ASSIGN_OR_RETURN(const server::Snapshot::Pointer snapshot,
+                          server::LoadSnapshot(flags.config, config));
   std::string report = absl::StrCat(flags.config, " and its keyring are valid.\n");
   if (config.listeners().empty() || config.callers().empty()) {
     report += "It serves --config alone: riffled needs listeners and callers.\n";

@@ -36,7 +36,8 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> StartInProcess(const std::string&
                                                               bool uses_keys) {
   RIFFLE_RETURN_IF_ERROR(RunSelfTest());
   RIFFLE_ASSIGN_OR_RETURN(const v1::Config config, ReadConfig(config_path));
-  RIFFLE_ASSIGN_OR_RETURN(Snapshot::Pointer snapshot, LoadSnapshot(config_path, WithoutServing(config)));
+  RIFFLE_ASSIGN_OR_RETURN(Snapshot::Pointer snapshot,
+                          LoadSnapshot(config_path, WithoutServing(config)));
   if (uses_keys && !snapshot->lock_file.empty()) {
     RIFFLE_ASSIGN_OR_RETURN(const LockChanges lock, EnforceLock(*snapshot, IfBusy::kWait));
     if (!lock.unguarded.ok()) {
