@@ -128,7 +128,9 @@ TEST_F(CacheManagerTest, ResultsHoldWhileTheLimitSwingsUnderConcurrentCalls) {
   constexpr int kTweaks = 6;
   std::promise<void> is_warm;
   std::once_flag once;
-  std::atomic<uint64_t> limit = 4 * kMiB;
+  // Caches get none of this much of the limit.
+  constexpr uint64_t kKeptFree = kMemoryMargin * 3 / 2;
+  std::atomic<uint64_t> limit = kKeptFree + 2 * kMiB;
   CacheManager manager(
       {.system = SystemLimits("/nonexistent"),
        .read_limit_file = [&]() -> absl::StatusOr<uint64_t> { return limit.load(); },
@@ -165,14 +167,14 @@ TEST_F(CacheManagerTest, ResultsHoldWhileTheLimitSwingsUnderConcurrentCalls) {
   const auto wait_until = [&](auto is_done) {
     while (!is_done() && !HasFailure()) std::this_thread::sleep_for(1ms);
   };
-  for (const uint64_t low : {400'000, 1, 100'000}) {
+  for (const uint64_t low : {200'000, 0, 50'000}) {
     wait_until([&] {
       const std::vector<CacheInfo> caches = store.List();
       return !caches.empty() && caches.front().bytes > 400'000;
     });
-    limit = low;
-    wait_until([&] { return store.account().used() <= low / 2; });
-    limit = 4 * kMiB;
+    limit = kKeptFree + low;
+    wait_until([&] { return store.account().used() <= low; });
+    limit = kKeptFree + 2 * kMiB;
   }
   wait_until([&] { return checked > 100 && manager.folder()->bytes() > 0; });
   callers.clear();

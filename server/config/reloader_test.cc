@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <fstream>
 #include <string>
 
 #include "absl/strings/str_cat.h"
@@ -57,6 +58,16 @@ TEST_F(ReloaderTest, ReloadsOnlyForAChangeOrASignal) {
   EXPECT_TRUE(Reloads());
   now += 1h;
   EXPECT_FALSE(Reloads());
+}
+
+TEST_F(ReloaderTest, NoticesAnEditInPlaceThatKeepsTheSize) {
+  const std::string path = folder.Path("config");
+  const std::string text = absl::StrReplaceAll(folder.Read("config"), {{"name: p", "name: q"}});
+  // A file system's clock may move only every few milliseconds.
+  const auto before = std::filesystem::last_write_time(path);
+  while (std::filesystem::last_write_time(path) == before) std::ofstream(path) << text;
+  ASSERT_TRUE(Reloads());
+  EXPECT_NE(current->FindProfile("q"), nullptr);
 }
 
 TEST_F(ReloaderTest, RefusesAnotherSecretOrAMissingVersionEvenIfNoProfileUsesIt) {

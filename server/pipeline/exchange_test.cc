@@ -230,6 +230,21 @@ TEST_F(ExchangeTest, ACallerWithManyRpcsDoesItsWorkInAPool) {
   EXPECT_NE(worker, std::this_thread::get_id());
 }
 
+TEST_F(ExchangeTest, AJobTooShortToPollIsNotRunOnceItsCallerHasGone) {
+  Peer* peer = nullptr;
+  behaviour = [&](Call&, const Text&, Text&) -> Job {
+    return [&](Allowance& allowance) {
+      ++jobs_begun;
+      peer->is_cancelled = true;
+      return allowance.Spend(100e3);
+    };
+  };
+  // So that it must move to a pool.
+  for (int i = 0; i < 5; ++i) peer = &Open();
+  EXPECT_THAT(peer->Send("").Wait(), StatusIs(Code::kCancelled));
+  EXPECT_EQ(jobs_begun, 1);
+}
+
 TEST_F(ExchangeTest, ACallThatFindsNoRoomCostsNoQuota) {
   behaviour = [](Call& call, const Text& request, Text&) -> absl::StatusOr<Job> {
     RIFFLE_RETURN_IF_ERROR(call.Charge(10, 0));

@@ -254,6 +254,15 @@ def test_other_versions_are_held_to_the_pins_too(site):
     assert refusal[0] == "FAILED_PRECONDITION"
 
 
+def test_other_versions_count_towards_the_batchs_limit(site):
+    for _ in range(2):
+        site.key("rotate")
+    site.configure(limits={"max_batch": 5})
+    client = site.start().client
+    assert client.values("Tokenize", [CARD], profile="card", all_versions=True) == [CARD_TOKEN]
+    assert "max_batch" in client.error("Tokenize", [CARD] * 3, profile="card", all_versions=True)[1]
+
+
 def test_a_keys_state_holds_for_integers_too(site):
     site.key("rotate")
     site.key("set-state", "--key-version", 1, "decrypt-only")
