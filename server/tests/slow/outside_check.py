@@ -34,6 +34,8 @@ def test_an_outside_workspace_builds_and_agrees_with_the_server(site, tmp_path):
     bazel = [ROOT / "tools/bazel", "--batch", f"--output_base={tmp_path}/output"]
     # Optimising would double the time, and the other tests cover that code.
     flags = ["--copt=-O0", "--experimental_repository_disable_download", "--noshow_progress"]
+    # Bazel's stricter sandbox has its own /tmp, and would not see a checkout that lies there.
+    flags += ["--spawn_strategy=processwrapper-sandbox,local"]
     subprocess.run([*bazel, "build", *flags, "//:tour"], cwd=workspace, check=True)
 
     site.start()
