@@ -159,8 +159,7 @@ class Daemon {
           [this] { return pipeline_->memory().plan().all_calls; }},
          {"riffle_audit_failures_total", "Writes to the audit log that failed, and lines dropped.",
           [this] { return audit_log_ == nullptr ? 0 : audit_log_->failures(); }}});
-    RIFFLE_ASSIGN_OR_RETURN(metrics_,
-                            Metrics::Serve(*settings_.metrics_address, std::move(readings)));
+    RIFFLE_ASSIGN_OR_RETURN(metrics_, Metrics::Serve(*settings_.metrics_address, readings));
     pipeline_->AddObserver(*metrics_);
     LOG(INFO) << "metrics on http://" << metrics_->address().ToString() << "/metrics";
     return absl::OkStatus();

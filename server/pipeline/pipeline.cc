@@ -44,9 +44,9 @@ absl::StatusOr<std::unique_ptr<Pipeline>> Pipeline::Create(Snapshot::Pointer sna
 
 Pipeline::Pipeline(Snapshot::Pointer snapshot, TimeSource clock,
                    CacheManager::Options cache_options, size_t cpus)
-    : snapshot_(snapshot),
+    : snapshot_(std::move(snapshot)),
       clock_(std::move(clock)),
-      limits_(snapshot->settings.limits),
+      limits_(snapshot_->settings.limits),
       cpus_(cpus),
       memory_([this] { return MemoryPlan::For(caches_.memory_limit(), caches_.idle_bytes()); }),
       intake_(clock_, [this] { return MaxTurns(); }),

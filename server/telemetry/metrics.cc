@@ -200,7 +200,7 @@ std::vector<Reading> CacheReadings(CacheManager& caches) {
 }
 
 absl::StatusOr<std::unique_ptr<Metrics>> Metrics::Serve(const Address& address,
-                                                        std::vector<Reading> readings) {
+                                                        const std::vector<Reading>& readings) {
   std::vector<std::string> ports = {
       absl::StrCat(address.host == "localhost" ? "127.0.0.1" : address.host, ":", address.port)};
   // As for gRPC's listeners, a wildcard covers both families if the host has both.

@@ -31,7 +31,7 @@ std::vector<Reading> CacheReadings(CacheManager& caches);
 class Metrics : public Observer {
  public:
   static absl::StatusOr<std::unique_ptr<Metrics>> Serve(const Address& address,
-                                                        std::vector<Reading> readings);
+                                                        const std::vector<Reading>& readings);
 
   // With the port that was chosen, if 0 was asked for.
   virtual Address address() const = 0;
