@@ -10,6 +10,7 @@
 #include "absl/log/log.h"
 
 namespace riffle::server {
+namespace {
 
 void LowerThreadPriority() {
   // On Linux, both apply to one thread. Neither needs a privilege.
@@ -17,6 +18,8 @@ void LowerThreadPriority() {
   sched_setscheduler(0, SCHED_BATCH, &no_priority);
   setpriority(PRIO_PROCESS, 0, std::max(getpriority(PRIO_PROCESS, 0), 10));
 }
+
+}  // namespace
 
 CacheManager::CacheManager(Options options)
     : options_(std::move(options)),

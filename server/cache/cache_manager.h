@@ -100,9 +100,6 @@ class CacheManager {
   std::thread builder_;
 };
 
-// LowerThreadPriority lets every other thread run before the calling one.
-void LowerThreadPriority();
-
 }  // namespace riffle::server
 
 #endif  // RIFFLE_SERVER_CACHE_CACHE_MANAGER_H_

@@ -52,9 +52,9 @@ Pipeline::Pipeline(Snapshot::Pointer snapshot, TimeSource clock,
       intake_(clock_, [this] { return MaxTurns(); }),
       caches_(std::move(cache_options)),
       prf_keys_(caches_.store().account()),
-      bulk_pool_(cpus, limits_.max_queue, clock_, [] {}),
-      // Under a CPU quota, low priority is not enough: scans would use it all up.
-      cold_pool_((cpus + 1) / 2, limits_.max_queue, clock_, LowerThreadPriority),
+      bulk_pool_(cpus, limits_.max_queue, clock_),
+      // Half, so that scans never use up a CPU quota.
+      cold_pool_((cpus + 1) / 2, limits_.max_queue, clock_),
       guard_(memory_, intake_,
              {[this] { return ResidentBytes(); }, [this] { caches_.RebalanceSoon(); }}) {
   streams_.set_budget(limits_.max_streams);

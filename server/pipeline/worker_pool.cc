@@ -27,16 +27,12 @@ void OfferCore() {
 
 thread_local WorkerPool::Worker* WorkerPool::current_ = nullptr;
 
-WorkerPool::WorkerPool(size_t slots, size_t max_queue, TimeSource clock,
-                       const std::function<void()>& on_start)
+WorkerPool::WorkerPool(size_t slots, size_t max_queue, TimeSource clock)
     : max_queue_(max_queue), clock_(std::move(clock)), free_slots_(slots) {
   while (workers_.size() < 2 * slots + kSpareThreads)
     idle_.push_back(&workers_.emplace_back(*this));
   for (Worker& worker : workers_) {
-    threads_.emplace_back([this, &worker, on_start] {
-      on_start();
-      Work(worker);
-    });
+    threads_.emplace_back([this, &worker] { Work(worker); });
   }
 }
 

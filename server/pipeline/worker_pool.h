@@ -40,9 +40,7 @@ class WorkerPool {
   // A task runs for this long before it gives way to an equal.
   static constexpr auto kSlice = std::chrono::milliseconds(5);
 
-  // Each thread first calls `on_start`.
-  WorkerPool(size_t slots, size_t max_queue, TimeSource clock,
-             const std::function<void()>& on_start);
+  WorkerPool(size_t slots, size_t max_queue, TimeSource clock);
   // Runs what is queued first.
   ~WorkerPool();
 

@@ -60,8 +60,7 @@ class WorkerPoolTest : public testing::Test {
   std::latch built_{1};
   std::string trace_;
   std::deque<FakeTask> tasks_;
-  std::optional<WorkerPool> pool_{std::in_place, 1, 20, [this] { return Time(now_.load()); },
-                                  [] {}};
+  std::optional<WorkerPool> pool_{std::in_place, 1, 20, [this] { return Time(now_.load()); }};
 };
 
 TEST_F(WorkerPoolTest, CallersShareEquallyHoweverManyTasksTheyHave) {
