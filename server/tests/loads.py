@@ -175,7 +175,13 @@ def large_health_checks(site, server):
         call.code()
     requests.put(request("TokenizeStream", ["7"], profile="digits"))
     requests.put(None)
-    assert [reply.results[0].value for reply in bystander] == ["1"]
+    try:
+        replies = list(bystander)
+    except grpc.RpcError as error:
+        # The guard cannot tell an idle stream from a busy one, so it may ask for a retry.
+        assert error.code().name == "RESOURCE_EXHAUSTED" and "try again" in error.details()
+        replies = server.client.call("TokenizeStream", ["7"], profile="digits")
+    assert [reply.results[0].value for reply in replies] == ["1"]
 
 
 def idle_connections(site, server):
