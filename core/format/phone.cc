@@ -83,7 +83,7 @@ MaybeError Parse(std::string_view value, Number& out) {
                       "code and leading zeros, or 3 if it has neither"};
   };
   if (out.end < kServiceDigits) return wrong_length();
-  const bool has_exit_code = !out.has_plus && digits[0] == 0 && digits[1] == 0 && digits[2] != 0;
+  const bool has_exit_code = out.HasExitCode();
   if (has_exit_code) out.begin = 2;
   if (out.National().size() > kMaxDigits) return wrong_length();
 

@@ -129,8 +129,7 @@ MaybeError NormalizePhone(std::string_view value, const DialingPlan* home, std::
   if (MaybeError error = text.Read(value)) return error;
   std::string digits;
   AppendDigits(std::span(text.digits).first(text.end), digits);
-  const bool has_exit_code = digits.starts_with("00") && !digits.starts_with("000");
-  const bool has_code = text.has_plus || home != nullptr || has_exit_code;
+  const bool has_code = text.has_plus || home != nullptr || text.HasExitCode();
   if (has_code && !text.has_plus) {
     if (home == nullptr) {
       digits.erase(0, 2);

@@ -20,6 +20,11 @@ struct PhoneText {
   // Read refuses what is not digits, separators, a plus sign and an extension.
   MaybeError Read(std::string_view value);
 
+  // Whether 00 stands for the plus sign. A third zero makes it part of the number.
+  bool HasExitCode() const {
+    return !has_plus && end >= 2 && digits[0] == 0 && digits[1] == 0 &&
+           (end == 2 || digits[2] != 0);
+  }
   std::span<uint8_t> Extension() { return std::span(digits).subspan(end); }
 
   Digits digits;   // All of the value's.
