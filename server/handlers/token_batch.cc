@@ -152,13 +152,14 @@ absl::Status TokenBatch::Run(Allowance& allowance) {
 
 absl::Status TokenBatch::RunPass(Pass& pass, Direction direction, Allowance& allowance) {
   if (pass.tokenizer == nullptr) {
-    // A sealed token can be far longer than its value, for which alone memory is reserved.
-    size_t padding = 0;
-    for (const TokenInput& input : pass.inputs) {
-      if (input.profile->is_sealed()) padding += input.profile->format().SealedPad();
-    }
-    if (direction == Direction::kForward)
+    if (direction == Direction::kForward) {
+      // A sealed token can be far longer than its value, for which alone memory is reserved.
+      size_t padding = 0;
+      for (const TokenInput& input : pass.inputs) {
+        if (input.profile->is_sealed()) padding += input.profile->format().SealedPad();
+      }
       RIFFLE_RETURN_IF_ERROR(call_.Reserve(padding * kMemoryPerPadByte));
+    }
     pass.tokenizer = std::make_unique<Tokenizer>(direction, pass.inputs, &call_.caches(),
                                                  options_.constant_time);
   }
